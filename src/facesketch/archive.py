@@ -1,0 +1,67 @@
+"""The container of styles and matchers: safetensors, with a kind, a version and a checksum."""
+
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from facesketch.errors import StyleError
+from facesketch.files import PathLike
+
+VERSION = 1
+Arrays = dict[str, np.ndarray]
+
+
+def as_array(content: bytes) -> np.ndarray:
+    return np.frombuffer(content, np.uint8)
+
+
+def nest(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:
+    return {f"{prefix}/{name}": array for name, array in arrays.items()}
+
+
+def under(prefix: str, arrays: Arrays) -> Arrays:
+    start = f"{prefix}/"
+    return {name[len(start) :]: array for name, array in arrays.items() if name.startswith(start)}
+
+
+def _checksum(arrays: Arrays) -> int:
+    total = 0
+    for name, array in sorted(arrays.items()):
+        total = zlib.crc32(array, zlib.crc32(f"{name} {array.dtype} {array.shape}".encode(), total))
+    return total
+
+
+def pack(kind: str, info: Mapping[str, Any], arrays: Arrays) -> bytes:
+    text = json.dumps({"kind": kind, "version": VERSION, **info})
+    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    arrays["info"] = as_array(text.encode())
+    return safetensors.numpy.save({**arrays, "checksum": np.array([_checksum(arrays)], np.uint32)})
+
+
+def unpack(content: bytes, name: str, *kinds: str) -> tuple[dict[str, Any], Arrays]:
+    """The description and the arrays of a file that must be of one of `kinds`."""
+    wanted = " or ".join(kinds)
+    try:
+        arrays = safetensors.numpy.load(content)
+        info = json.loads(arrays["info"].tobytes())
+        if info["version"] > VERSION:
+            raise StyleError(f"{name}: made by a newer facesketch; upgrade to open it")
+        if arrays.pop("checksum")[0] != _checksum(arrays):
+            raise StyleError(f"{name}: damaged (wrong checksum); restore it or train it again")
+        if info["kind"] not in kinds:
+            raise StyleError(f"{name}: a {info['kind']} file, where a {wanted} is needed")
+    except (safetensors.SafetensorError, KeyError, ValueError, TypeError, IndexError) as error:
+        raise StyleError(f"{name}: damaged, or not a facesketch {wanted} file") from error
+    return info, arrays
+
+
+def read(path: PathLike) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise StyleError(f"{path}: {error.strerror}") from error

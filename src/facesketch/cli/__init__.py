@@ -1,0 +1,61 @@
+"""The command line. Commands import the library when they run, so that `--help` is instant."""
+
+import logging
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from facesketch.cli import drawing, people, research, searching, starting, training
+from facesketch.cli.console import Messages, say
+from facesketch.errors import FacesketchError, SettingsError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+_PANELS = {
+    "Start here": [starting.demo, starting.serve],
+    "Draw": [drawing.sketch, drawing.photo, training.train, drawing.align],
+    "Search": [
+        *(searching.enroll, searching.search, searching.log, searching.export),
+        *(people.list_, people.update, people.remove),
+        *(training.fit_matcher, people.reenroll, people.reindex),
+    ],
+    "Research": [research.data, research.compare, research.evaluate],
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        app.command(command.__name__.strip("_").replace("_", "-"), rich_help_panel=panel)(command)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        import facesketch
+
+        print(facesketch.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Turn face photos into sketches and sketches into photos, and search photos by sketch."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    logger = logging.getLogger("facesketch")
+    logger.setLevel(logging.INFO)
+    logger.handlers[:] = [Messages()]
+    # Such an image is refused, with a message of our own.
+    warnings.filterwarnings("ignore", "Image size .* exceeds limit")
+    try:
+        app(arguments, prog_name="facesketch")
+    except FacesketchError as error:
+        say(f"error: {error}")
+        sys.exit(2 if isinstance(error, SettingsError) else 1)
+    except OSError as error:
+        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(1)

@@ -1,0 +1,116 @@
+"""Results go to standard output; progress and messages go to standard error."""
+
+import json
+import logging
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+
+from facesketch.execution.progress import watching
+from facesketch.files import printable
+
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")
+_QUIET_SECONDS = 10  # between lines of progress in a log
+
+
+def plain(text: str) -> str:
+    """A file name or a table's cell must not be able to steer the terminal."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], printable(text))
+
+
+def say(message: str) -> None:
+    print(plain(message), file=sys.stderr, flush=True)
+
+
+def show(line: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    print(plain(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def show_json(value: Any) -> None:
+    print(json.dumps(value), flush=True)
+
+
+def show_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        show("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def described(details: dict[str, str]) -> str:
+    return "; ".join(f"{name}={value}" for name, value in details.items())
+
+
+class Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+class Failures:
+    """Tells of each input that fails, so that the others can go on."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def add(self, problem: object) -> None:
+        say(f"error: {problem}")
+        self.count += 1
+
+    def extend(self, problems: Iterable[object]) -> None:
+        for problem in problems:
+            self.add(problem)
+
+
+@contextmanager
+def working() -> Iterator[Failures]:
+    """Show progress while the block runs, and end with status 1 if any input failed."""
+    failures = Failures()
+    with _bars() if sys.stderr.isatty() else _lines():
+        yield failures
+    if failures.count:
+        raise typer.Exit(1)
+
+
+@contextmanager
+def _bars() -> Iterator[None]:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    bars = Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+    )
+    tasks = {}
+
+    def advance(label: str, done: int, total: int) -> None:
+        if label not in tasks and total > 1:
+            tasks[label] = bars.add_task(label.replace("[", r"\["), total=total)
+        if label in tasks:
+            bars.update(tasks[label], completed=done)
+            if done == total:
+                bars.remove_task(tasks.pop(label))
+
+    with bars, watching(advance):
+        yield
+
+
+@contextmanager
+def _lines() -> Iterator[None]:
+    due = time.monotonic() + 2
+
+    def advance(label: str, done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() > due and done < total:
+            say(f"{label}: {done} of {total}")
+            due = time.monotonic() + _QUIET_SECONDS
+
+    with watching(advance):
+        yield

@@ -1,0 +1,37 @@
+"""`demo` and `serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from facesketch.cli.console import say, working
+
+
+def demo(
+    out: Annotated[Path, Option("--out", "-o", help="The folder to write to.")] = Path("demo"),
+) -> None:
+    """Draw, undraw and search some faces of people who don't exist, and write one picture of it."""
+    from facesketch.faces.images import write_image
+    from facesketch.gallery.starter import demonstration
+
+    with working():
+        picture, first = demonstration()
+        write_image(out / "demo.png", picture)
+    say(
+        f"{sum(first)} of {len(first)} sketches found their own photo first. See {out / 'demo.png'}"
+    )
+
+
+def serve(
+    gallery: Annotated[Path | None, Argument(help="By default, the starter faces.")] = None,
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    styles: Annotated[
+        Path | None, Option(help="A folder of .style files; by default, in your data folder.")
+    ] = None,
+    host: Annotated[str, Option(help="Any other address sends faces unencrypted.")] = "127.0.0.1",
+) -> None:
+    """Open a web page for drawing, enrolling and searching."""
+    from facesketch.web.server import run
+
+    run(gallery, styles, host, port, announce=lambda address: print(address, flush=True))

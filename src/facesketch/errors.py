@@ -1,0 +1,49 @@
+"""The errors that users can act on. Each message gives the cause, then the remedy."""
+
+
+class FacesketchError(Exception):
+    """Base of every error below."""
+
+
+class ImageError(FacesketchError):
+    """An input is missing, damaged, too large, or not an image."""
+
+
+class FaceError(FacesketchError):
+    """The face to work on could not be settled."""
+
+
+class NoFaceError(FaceError):
+    """No face was found."""
+
+
+class SeveralFacesError(FaceError):
+    """There are several faces, and none was chosen."""
+
+
+class PairingError(FacesketchError):
+    """Photos and sketches could not be paired."""
+
+
+class TableError(FacesketchError):
+    """A table is unreadable or ambiguous."""
+
+
+class SettingsError(FacesketchError, ValueError):
+    """A setting is unknown or out of range."""
+
+
+class StyleError(FacesketchError):
+    """A style or matcher file is damaged or too new, or cannot do what was asked."""
+
+
+class GalleryError(FacesketchError):
+    """A gallery is missing, damaged or too new, or cannot do what was asked."""
+
+
+class DataError(FacesketchError):
+    """A data set is missing or incomplete."""
+
+
+class ClusterError(FacesketchError):
+    """A cluster cannot be reached, or could not finish."""

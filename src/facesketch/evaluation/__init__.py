@@ -1,0 +1,1 @@
+"""Data sets, image metrics, and the papers' experiments."""

@@ -1,0 +1,136 @@
+"""Simulated changes to aligned faces. None of them is used in training."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from facesketch.faces.face import Face
+from facesketch.faces.frame import HEIGHT, WIDTH
+from facesketch.faces.images import Encoded, encode_image, read_image
+from facesketch.faces.landmarks import PAIRS
+from facesketch.faces.paper import level
+from facesketch.synthesis.adaptation import to_bytes
+
+Change = Callable[[np.ndarray], np.ndarray]
+
+
+def _times(image: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    return to_bytes(image * (gain if image.ndim == 2 else gain[..., None]))
+
+
+def _over(image: np.ndarray, share: np.ndarray, cover: np.ndarray | float) -> np.ndarray:
+    share = cv2.GaussianBlur(share.astype(np.float32), (0, 0), 1)
+    return to_bytes(
+        image + (share if image.ndim == 2 else share[..., None]) * (cover - image * 1.0)
+    )
+
+
+def dark(photo: np.ndarray) -> np.ndarray:
+    return to_bytes(photo * 0.4)
+
+
+def bright(photo: np.ndarray) -> np.ndarray:
+    return to_bytes(photo * 1.4 + 10)
+
+
+def lit_from_left(photo: np.ndarray) -> np.ndarray:
+    return _times(photo, np.interp(np.arange(WIDTH), [50, 150], [1.1, 0.3])[None])
+
+
+def lit_from_right(photo: np.ndarray) -> np.ndarray:
+    return lit_from_left(photo[:, ::-1])[:, ::-1]
+
+
+def tinted(photo: np.ndarray) -> np.ndarray:
+    return to_bytes(photo * np.array([1.0, 0.8, 0.55]))
+
+
+def cluttered(photo: np.ndarray) -> np.ndarray:
+    """CUHK's blue wall, replaced by tiles of random colours and sizes."""
+    rng = np.random.default_rng(int(photo.sum()))
+    tiles = [rng.uniform(0, 255, (count, count, 3)) for count in (5, 17)]
+    wide, fine = (
+        cv2.resize(one, (WIDTH, HEIGHT), interpolation=cv2.INTER_NEAREST) for one in tiles
+    )
+    red, _, blue = photo.transpose(2, 0, 1).astype(int)
+    return _over(photo, (blue > red + 25) & (blue > 110), 0.65 * wide + 0.35 * fine)
+
+
+def sunglasses(photo: np.ndarray) -> np.ndarray:
+    lenses = np.zeros((HEIGHT, WIDTH), np.uint8)
+    for x in (73, 127):
+        cv2.ellipse(lenses, (x, 127), (24, 16), 0, 0, 360, 1, -1)
+    lenses[119:123, 45:155] = 1
+    return _over(photo, lenses, 20.0)
+
+
+def scarf(photo: np.ndarray) -> np.ndarray:
+    cloth = np.zeros((HEIGHT, WIDTH), np.uint8)
+    cv2.ellipse(cloth, (100, 225), (85, 58), 0, 0, 360, 1, -1)
+    return _over(photo, cloth, 45.0)
+
+
+def blurred(image: np.ndarray) -> np.ndarray:
+    return cv2.GaussianBlur(image, (0, 0), 2)
+
+
+def small(image: np.ndarray) -> np.ndarray:
+    """The eyes 17 pixels apart."""
+    reduced = cv2.resize(image, (WIDTH // 3, HEIGHT // 3), interpolation=cv2.INTER_AREA)
+    return cv2.resize(reduced, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
+
+
+def noisy(image: np.ndarray) -> np.ndarray:
+    return to_bytes(image + np.random.default_rng(int(image.sum())).normal(0, 12, image.shape))
+
+
+def compressed(image: np.ndarray) -> np.ndarray:
+    return read_image(Encoded("a JPEG", encode_image(image, ".jpg", quality=12)))
+
+
+def faint(sketch: np.ndarray) -> np.ndarray:
+    return to_bytes(150 + sketch * 0.25)
+
+
+def faxed(sketch: np.ndarray) -> np.ndarray:
+    return np.where(level(sketch) > 185, 255, 0).astype(np.uint8)
+
+
+def _face(image: np.ndarray, margin: int) -> np.ndarray:
+    """Inside the outline from above the brows to the chin, grown by `margin`."""
+    shape = Face(image).shape
+    outline = np.vstack([shape, shape[2 * PAIRS.index("brow outer") :][:6] - [0, 10]])
+    inside = np.zeros((HEIGHT, WIDTH), np.uint8)
+    cv2.fillConvexPoly(inside, cv2.convexHull(outline.astype(np.int32)), 1)
+    return cv2.dilate(inside, np.ones((2 * margin + 1,) * 2))
+
+
+def face_only(image: np.ndarray) -> np.ndarray:
+    """Hair, ears, clothes and background painted over."""
+    return _over(image, 1 - _face(image, 4), 200.0)
+
+
+def without_face(image: np.ndarray) -> np.ndarray:
+    return _over(image, _face(image, 4), 200.0)
+
+
+class Composites:
+    """Imitates composite software: each feature is the nearest in a library of other people's."""
+
+    # Top, bottom, left and right: the brows, the eyes, the nose and the mouth.
+    _FEATURES = ((98, 118, 48, 152), (116, 138, 50, 150), (136, 168, 76, 124), (166, 200, 66, 134))
+
+    def __init__(self, library: np.ndarray) -> None:
+        self._library = np.array([level(sketch) for sketch in library])
+        self._blurred = np.array([blurred(sketch) for sketch in self._library], np.float32)
+
+    def __call__(self, sketch: np.ndarray) -> np.ndarray:
+        differences = np.square(self._blurred - blurred(level(sketch)))
+        made = self._library[differences.sum(axis=(1, 2)).argmin()]
+        for top, bottom, left, right in self._FEATURES:
+            region = np.zeros((HEIGHT, WIDTH), np.float32)
+            region[top:bottom, left:right] = 1
+            nearest = differences[:, top:bottom, left:right].sum(axis=(1, 2)).argmin()
+            made = _over(made, cv2.blur(region, (5, 5)), self._library[nearest])
+        return made

@@ -1,0 +1,68 @@
+"""The comparisons of Wang and Tang's Figures 10 to 16."""
+
+from functools import partial
+
+import numpy as np
+
+from facesketch.evaluation.bench import Bench, Images
+from facesketch.evaluation.datasets import Pairs
+from facesketch.evaluation.report import Report
+from facesketch.synthesis.direction import Direction, Method
+from facesketch.synthesis.eigen import Eigen
+from facesketch.synthesis.grid import COARSE, FINE
+from facesketch.synthesis.lle import LLE
+from facesketch.synthesis.mrf import MRF
+from facesketch.synthesis.stack import Stack, encode
+
+ITERATIONS = (0, 5, 40)
+COMPARISONS: dict[tuple[int, str], dict[str, Method]] = {
+    (11, "iterations"): {f"{count} iterations": MRF(iterations=count) for count in ITERATIONS},
+    (12, "MMSE against MAP"): {"MMSE": MRF(estimate="mmse"), "MAP": MRF()},
+    (13, "one scale against two"): {"10×10": MRF((FINE,)), "20×20": MRF((COARSE,)), "Both": MRF()},
+    (14, "the global eigentransformation"): {"Eigentransform": Eigen(), "MRF": MRF()},
+    (15, "Liu et al.'s method"): {"Nonlinear": LLE(), "MRF": MRF()},
+}
+
+
+def run(bench: Bench, report: Report) -> None:
+    _each_set(bench, report, 10, "sketch")
+    train, test = (bench.data.pairs("cuhk", split) for split in ("train", "test"))
+    for (number, title), methods in COMPARISONS.items():
+        table = report.table(f"figure{number}", f"Figure {number}: {title}", "On CUHK.", digits=3)
+        columns: dict[str, Images] = {"Photo": test.photos, "Artist": test.sketches}
+        for name, method in methods.items():
+            columns[name] = bench.synthesize(train, test.photos, "sketch", method, stitch=None)
+            bench.put_scores(table, name, columns[name], test.sketches)
+        if number == 11:
+            work = partial(_changed, bench.direction(train, "sketch"))
+            shares = np.mean(
+                list(bench.executor.map(work, list(test.photos), "Iterations")), axis=0
+            )
+            table.about += " The paper says that more than 80% of the patches change."
+            for name, share in zip(methods, shares, strict=True):
+                table.put(name, "changed, %", share, 80.0 if name == "40 iterations" else None)
+        report.pictures(f"Figure {number}", columns, count=2)
+    _each_set(bench, report, 16, "photo")
+
+
+def _changed(direction: Direction, photo: np.ndarray) -> list[float]:
+    """After each number of iterations, the percentage of nodes that left their closest patch."""
+    grey = direction.needs_grey(photo)
+    image, exemplars = Stack([encode(direction.as_source(photo, grey))]), direction.exemplars(grey)
+    solutions = (MRF(iterations=count).solve(image, exemplars) for count in ITERATIONS)
+    return [100 * (1 - solution.weights[:, 0].mean()) for solution in solutions]
+
+
+def _each_set(bench: Bench, report: Report, number: int, to: str) -> None:
+    about = "Each set is drawn from its own training faces; AR by leaving one out of all its faces."
+    table = report.table(f"figure{number}", f"Figure {number}: synthesis to {to}", about, digits=3)
+    for name in bench.data.cufs:
+        train, test = (bench.data.pairs(name, split) for split in ("train", "test"))
+        for entrant, images in bench.entered(train, test, to).items():
+            bench.put_scores(table, f"{name}, {entrant} (test folder)", images, test.targets(to))
+        if name == "ar":
+            train = test = Pairs.join([train, test])
+        made = bench.synthesize(train, test.sources(to), to, MRF(), "cut", leave_out=train is test)
+        bench.put_scores(table, name, made, test.targets(to))
+        columns = {"Input": test.sources(to), "Real": test.targets(to), "Synthesized": made}
+        report.pictures(f"Figure {number}: {name}", columns, count=2)

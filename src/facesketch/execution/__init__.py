@@ -1,0 +1,1 @@
+"""Threads, compiled kernels, networks and progress: how work runs, whatever it is."""

@@ -1,0 +1,66 @@
+"""The same work on many machines, through Dask."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from facesketch.errors import ClusterError
+from facesketch.execution.executor import Executor, Submit, settle_worker
+
+try:
+    import distributed
+except ImportError as error:
+    raise ClusterError("a cluster needs Dask; install facesketch with its cluster extra") from error
+
+log = logging.getLogger("facesketch")
+_thread = threading.local()
+
+
+class _Held(distributed.WorkerPlugin):
+    """The scheduler gives a plugin to each worker once, and to those that join later."""
+
+    def __init__(self, work: Callable[[Any], Any]) -> None:
+        self.work = work
+
+
+def _run(name: str, item: Any) -> Any:
+    if not hasattr(_thread, "settled"):
+        settle_worker()
+        _thread.settled = True
+    held: Any = distributed.get_worker().plugins[name]
+    return held.work(item)
+
+
+class Cluster(Executor):
+    """The workers of the Dask scheduler at `address`. A dead worker's inputs go to the others.
+
+    TLS is set through Dask's own configuration.
+    """
+
+    def __init__(self, address: str) -> None:
+        self.address = address
+
+    @contextmanager
+    def start(self, work: Callable[[Any], Any]) -> Iterator[tuple[Submit, int]]:
+        try:
+            client = distributed.Client(self.address, timeout=15, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise ClusterError(f"no Dask scheduler answers at {self.address}: {error}") from error
+        name = f"facesketch-{uuid.uuid4()}"
+        with client:
+            if not client.nthreads():
+                log.info("Waiting for a worker to join %s.", self.address)
+                client.wait_for_workers(1)
+            client.register_plugin(_Held(work), name=name)
+            try:
+                submit = partial(client.get_executor(pure=False).submit, _run, name)
+                yield submit, 8 * sum(client.nthreads().values())
+            except distributed.KilledWorker as error:
+                raise ClusterError(f"one input killed several workers: {error}") from error
+            finally:
+                if client.status == "running":
+                    client.unregister_worker_plugin(name)

@@ -1,0 +1,51 @@
+"""One pool of threads, which the parts of a single job share."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+from facesketch.errors import SettingsError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_state = threading.local()
+
+
+@cache
+def cores() -> int:
+    """The cores to use: `FACESKETCH_THREADS`, or else all that this process may run on."""
+    if wanted := os.environ.get("FACESKETCH_THREADS"):
+        if not wanted.isdecimal() or int(wanted) < 1:
+            raise SettingsError(f"FACESKETCH_THREADS must be 1 or more, not {wanted!r}")
+        return int(wanted)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def work_alone() -> None:
+    """Keep the calling thread's jobs on that thread, since other workers fill the other cores."""
+    _state.alone = True
+
+
+def free_cores() -> int:
+    return 1 if getattr(_state, "alone", False) else cores()
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(cores(), "facesketch", initializer=work_alone)
+
+
+def each(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    return list((map if free_cores() == 1 else _pool().map)(work, items))
+
+
+def share(work: Callable[[int, int], R], count: int, least: int = 200) -> list[R]:
+    """Call `work(start, stop)` on one slice of `range(count)` a core, each `least` or longer."""
+    parts = max(1, min(free_cores(), count // least))
+    if parts == 1:
+        return [work(0, count)]
+    return each(lambda part: work(count * part // parts, count * (part + 1) // parts), range(parts))

@@ -1,0 +1,107 @@
+"""Finding faces: dlib's HOG detector proposes, and the landmark model confirms."""
+
+import threading
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import cv2
+import numpy as np
+
+from facesketch.faces.frame import Transform
+from facesketch.faces.landmarks import Landmarks, locate
+
+_FIRST_PIXELS = 130_000  # of the reduced image that is tried first
+_LAST_PIXELS = 12_000_000
+_TURNED_PIXELS = 600_000  # beyond this, only the upright image is tried
+_MOST_ENLARGED = 2.5
+_SMALLEST_EYE_DISTANCE = 32  # in the detector's 80-pixel window
+_EYES_IN_BOX = np.array([[0.3, 0.3], [0.7, 0.3]])
+_TURNS = (90, 270, 180, 40, -40)
+
+_detector_lock = threading.Lock()  # the detector keeps its scratch space in itself
+
+
+@cache
+def _detector() -> Any:
+    import dlib
+
+    return dlib.get_frontal_face_detector()
+
+
+def find_faces(grey: np.ndarray, *, thorough: bool = False) -> list[Landmarks]:
+    """The faces in an image, the largest first, whichever way up it is.
+
+    It looks at a reduced image, and closer only when that shows no face or hints at smaller ones.
+    A `thorough` search looks as close as it can in any case.
+    """
+    faces: list[Landmarks] = []
+    turn = 0
+    for scale in _scales(grey.size):
+        size = np.maximum(np.rint(np.array(grey.shape[::-1]) * scale), 1).astype(int)
+        to_reduced = Transform.resize(*(size / grey.shape[::-1]))
+        reduced = _resize(grey, size)
+        views = [(turn, 0.0)]
+        if not faces and reduced.size <= _TURNED_PIXELS:
+            # A margin brings in a face that fills the frame.
+            views += [(0, 0.25), *((angle, 0.1) for angle in _TURNS)]
+        for angle, margin in views:
+            view, to_view = _view(reduced, angle, margin)
+            for eyes in _proposals(view):
+                _confirm(grey, to_reduced.then(to_view).inverse(eyes), faces)
+            if faces:
+                turn = angle
+                break
+        smallest = min((face.eye_distance for face in faces), default=0) * scale
+        if not thorough and smallest >= _SMALLEST_EYE_DISTANCE * (1.2 if len(faces) == 1 else 2):
+            break
+    return sorted(faces, key=lambda face: -face.eye_distance)
+
+
+def _scales(pixels: int) -> Iterator[float]:
+    scale = min((_FIRST_PIXELS / pixels) ** 0.5, _MOST_ENLARGED)
+    last = min((_LAST_PIXELS / pixels) ** 0.5, _MOST_ENLARGED)
+    while scale < last / 1.3:
+        yield scale
+        scale *= 2
+    yield last
+
+
+def _resize(grey: np.ndarray, size: np.ndarray) -> np.ndarray:
+    while grey.shape[1] >= 2 * size[0] and grey.shape[0] >= 2 * size[1]:
+        # Halving is several times faster than one area resize, and a proposal needs no precision.
+        grey = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    grey = cv2.resize(grey, tuple(size))
+    return cv2.normalize(grey, grey, 0, 255, cv2.NORM_MINMAX)
+
+
+def _view(image: np.ndarray, angle: int, margin: float) -> tuple[np.ndarray, Transform]:
+    if not angle and not margin:
+        return image, Transform.shift(0, 0)
+    size = np.array(image.shape[::-1])
+    turn = Transform(cv2.getRotationMatrix2D((0, 0), angle, 1))
+    corners = turn(size * np.array([[0, 0], [0, 1], [1, 0], [1, 1]]))
+    extra = round(margin * size.min())
+    to_view = turn.then(Transform.shift(*(extra - corners.min(axis=0))))
+    width, height = np.ptp(corners, axis=0).round().astype(int) + 2 * extra
+    return to_view.warp(image, (width, height)), to_view
+
+
+def _proposals(view: np.ndarray) -> list[np.ndarray]:
+    with _detector_lock:
+        boxes = _detector().run(view, 0, -0.25)[0]
+    return [_EYES_IN_BOX * [b.width(), b.height()] + [b.left(), b.top()] for b in boxes]
+
+
+def _confirm(grey: np.ndarray, eyes: np.ndarray, faces: list[Landmarks]) -> None:
+    """Add the face near `eyes` to `faces`, if there is one and it is new."""
+
+    def known(eyes: np.ndarray) -> bool:
+        return any(
+            np.linalg.norm((face.eyes - eyes).mean(axis=0)) < face.eye_distance for face in faces
+        )
+
+    if not known(eyes):
+        face = locate(grey, eyes)
+        if face.upright > 1 and not known(face.eyes):
+            faces.append(face)

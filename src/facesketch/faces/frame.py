@@ -1,0 +1,86 @@
+"""The papers' frame, and the transform that takes a face into it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+WIDTH, HEIGHT = 200, 250
+EYES = np.array([[75.0, 125.0], [125.0, 125.0]])
+EYE_DISTANCE = 50.0
+
+
+@dataclass(frozen=True)
+class Transform:
+    """An invertible affine map of (x, y) points; whole coordinates are pixel centres."""
+
+    matrix: np.ndarray  # 2×3
+
+    @classmethod
+    def fit(cls, source: np.ndarray, target: np.ndarray) -> "Transform":
+        """The rotation, scale and shift that best take `source` points to `target` points."""
+        z, w = source @ [1, 1j], target @ [1, 1j]
+        centred = z - z.mean()
+        a = np.vdot(centred, w) / np.vdot(centred, centred)
+        b = w.mean() - a * z.mean()
+        return cls(np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]]))
+
+    @classmethod
+    def resize(cls, x: float, y: float | None = None) -> "Transform":
+        """What resizing an image by these factors does to its points."""
+        y = x if y is None else y
+        return cls(np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2]]))
+
+    @classmethod
+    def shift(cls, x: float, y: float) -> "Transform":
+        return cls(np.array([[1.0, 0, x], [0, 1.0, y]]))
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        return points @ self.matrix[:, :2].T + self.matrix[:, 2]
+
+    def then(self, other: "Transform") -> "Transform":
+        return Transform(other.matrix @ np.vstack([self.matrix, [0, 0, 1]]))
+
+    @property
+    def inverse(self) -> "Transform":
+        return Transform(cv2.invertAffineTransform(self.matrix))
+
+    @property
+    def scale(self) -> float:
+        return float(np.hypot(*self.matrix[:, 0]))
+
+    def crop(self, image: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, "Transform"]:
+        """The part of `image` that an output of `size` shows, no finer than that output.
+
+        Also returns the transform from that part to the output.
+        """
+        width, height = size
+        corners = self.inverse(np.array([[0, 0], [width, 0], [0, height], [width, height]]))
+        limit = np.array(image.shape[1::-1])
+        margin = 3 / min(self.scale, 1)
+        low = np.clip(corners.min(axis=0) - margin, 0, limit - 1).astype(int)
+        high = np.clip(corners.max(axis=0) + margin, low + 1, limit).astype(int)
+        part = image[low[1] : high[1], low[0] : high[0]]
+        to_part = Transform.shift(-low[0], -low[1])
+        if self.scale < 0.8:
+            # A warp samples a few pixels only, so shrinking by it would alias pencil strokes.
+            small = np.maximum(np.rint((high - low) * self.scale), 1).astype(int)
+            part = cv2.resize(part, tuple(small), interpolation=cv2.INTER_AREA)
+            to_part = to_part.then(Transform.resize(*(small / (high - low))))
+        return part, to_part.inverse.then(self)
+
+    def warp(
+        self, image: np.ndarray, size: tuple[int, int] = (WIDTH, HEIGHT), fill: float | None = None
+    ) -> np.ndarray:
+        """Resample `image` to `size` (width, height). Beyond it lies `fill`, or else its edge."""
+        if image.shape[1::-1] == size and np.allclose(self.matrix, np.eye(2, 3), atol=1e-9):
+            return image
+        part, rest = self.crop(image, size)
+        return cv2.warpAffine(
+            part,
+            rest.matrix,
+            size,
+            flags=cv2.INTER_CUBIC,
+            borderMode=cv2.BORDER_REPLICATE if fill is None else cv2.BORDER_CONSTANT,
+            borderValue=(fill or 0,) * 3,
+        )

@@ -1,0 +1,64 @@
+"""From the files and folders that a user names to a list of images."""
+
+import glob
+import os
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+from facesketch.errors import ImageError
+from facesketch.faces.images import Encoded
+from facesketch.files import PathLike
+
+SUFFIXES = {
+    *(".jpg", ".jpeg", ".jfif", ".png", ".heic", ".heif", ".avif", ".webp"),
+    *(".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pbm", ".gif"),
+}
+MAX_FILE_BYTES = 2**31  # more than any image within the pixel limit needs
+
+
+def list_images(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
+    """Each named file, and the images in each folder and below it, once each.
+
+    Wildcards are expanded here, since Windows' shell leaves them. A path that doesn't exist, or a
+    folder without images, stays in the list, and `fetch` says what is wrong with it.
+    """
+    found: dict[str, Path] = {}
+    for given in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
+        matches = [] if os.path.lexists(given) else sorted(glob.glob(os.fspath(given)))  # noqa: PTH207
+        for path in map(Path, matches or [given]):
+            for image in (_images_under(path) if path.is_dir() else None) or [path]:
+                found.setdefault(os.path.abspath(image), image)  # noqa: PTH100
+    return list(found.values())
+
+
+def _images_under(folder: Path) -> list[Path]:
+    images: list[Path] = []
+    for parent, folders, files in os.walk(
+        folder, onerror=lambda e: images.append(Path(e.filename))
+    ):
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
+        images.extend(path for path in paths if path.suffix.lower() in SUFFIXES)
+    return images
+
+
+def fetch(source: PathLike | Encoded) -> Encoded:
+    """Read a file into memory."""
+    if isinstance(source, Encoded):
+        return source
+    path = Path(source)
+    try:
+        if path.is_dir():
+            os.listdir(path)  # noqa: PTH208
+            raise ImageError(f"{path}: the folder holds no images")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise ImageError(f"{path}: the file is over 2 GB; scale the image down first")
+        return Encoded(str(path), path.read_bytes())
+    except OSError as error:
+        raise ImageError(f"{path}: {error.strerror}") from error
+
+
+def fold(name: str) -> str:
+    """A name as it is compared: in any letter case, and with accents stored either way."""
+    return unicodedata.normalize("NFC", name).casefold().replace("\\", "/")

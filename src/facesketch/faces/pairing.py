@@ -1,0 +1,127 @@
+"""Which sketch goes with which photo. Order never decides it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from facesketch.errors import PairingError
+from facesketch.faces.images import Encoded
+from facesketch.faces.listing import SUFFIXES, fold, list_images
+from facesketch.faces.tables import read_table
+from facesketch.files import PathLike
+
+
+@dataclass
+class Pairing:
+    pairs: list[tuple[Path, Path]] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+class FileFinder:
+    """Finds files by the end of their path as a table gives it, with or without the extension."""
+
+    def __init__(self, files: Sequence[Path]) -> None:
+        self._by_stem = defaultdict(list)
+        for file in files:
+            self._by_stem[fold(file.stem)].append(file)
+
+    def __call__(self, written: str) -> list[Path]:
+        """The files that share the longest ending with `written`, where one path ends the other."""
+        path = PurePosixPath(fold(written))
+        suffix = path.suffix if path.suffix in SUFFIXES else ""
+        folders = [part for part in path.parent.parts if part not in ("/", "..")][::-1]
+        found = defaultdict(list)
+        for file in self._by_stem.get(path.name.removesuffix(suffix), []):
+            own = [fold(part) for part in file.absolute().parent.parts][::-1]
+            same = [a == b for a, b in zip(folders, own, strict=False)]
+            shared = [*same, False].index(False)
+            # A full path from another machine can only be matched by its end.
+            elsewhere = path.is_absolute() or ":" in written
+            if suffix in ("", fold(file.suffix)) and (shared == len(folders) or elsewhere):
+                found[shared].append(file)
+        return found[max(found)] if found else []
+
+
+def _cuhk_key(path: Path) -> str:
+    """CUHK publishes the sketch of f-005-01 as F2-005-01-sz1."""
+    return re.sub(r"^([fm])2-", r"\1-", fold(path.stem).removesuffix("-sz1"))
+
+
+def pair_files(
+    photos: Sequence[Path], sketches: Sequence[Path], roots: tuple[Path, Path] = (Path(), Path())
+) -> Pairing:
+    """Pair by equal paths below `roots`, then by equal stems, then by CUHK's names."""
+
+    def below(path: Path, side: int) -> str:
+        return fold(str(path.relative_to(roots[side]).with_suffix("")))
+
+    keys: list[Callable[[Path, int], str]] = [
+        below,
+        lambda path, _: fold(path.stem),
+        lambda path, _: _cuhk_key(path),
+    ]
+    pairing, left = Pairing(), [list(photos), list(sketches)]
+    for key in keys:
+        groups: dict[str, tuple[list[Path], list[Path]]] = defaultdict(lambda: ([], []))
+        for side, paths in enumerate(left):
+            for path in paths:
+                groups[key(path, side)][side].append(path)
+        left = [[], []]
+        for ours, theirs in groups.values():
+            if len(ours) == len(theirs) == 1:
+                pairing.pairs.append((ours[0], theirs[0]))
+            elif ours and theirs:
+                names = ", ".join(map(str, ours + theirs))
+                pairing.problems.append(f"{names}: more than two files would share one pair")
+            else:
+                left[0] += ours
+                left[1] += theirs
+    pairing.pairs.sort()
+    pairing.problems += [f"{path}: no sketch goes with it" for path in left[0]]
+    pairing.problems += [f"{path}: no photo goes with it" for path in left[1]]
+    return pairing
+
+
+def _pair_by_table(photos: list[Path], sketches: list[Path], source: PathLike | Encoded) -> Pairing:
+    table = read_table(source, ["photo"])
+    if "sketch" not in table.columns:
+        raise PairingError(f"{table.name}: it needs the columns photo and sketch")
+    pairing, rows_of = Pairing([], list(table.refused)), defaultdict(list)
+    finders = {"photo": FileFinder(photos), "sketch": FileFinder(sketches)}
+    for number, row in table.rows.items():
+        found = {kind: find(row.get(kind, "")) for kind, find in finders.items()}
+        wrong = [(kind, len(files)) for kind, files in found.items() if len(files) != 1]
+        for kind, count in wrong:
+            pairing.problems.append(
+                f"{table.name}, row {number}: {count} files match the {kind} {row.get(kind, '')!r}"
+            )
+        if not wrong:
+            pair = found["photo"][0], found["sketch"][0]
+            for file in pair:
+                rows_of[file].append(pair)
+    for file in photos + sketches:
+        if not rows_of[file]:
+            pairing.problems.append(f"{file}: in no pair of {table.name}")
+        elif len(set(rows_of[file])) > 1:
+            pairing.problems.append(f"{file}: in several pairs of {table.name}")
+    listed = {pair for pairs in rows_of.values() for pair in pairs}
+    pairing.pairs = sorted(p for p in listed if all(len(set(rows_of[f])) == 1 for f in p))
+    return pairing
+
+
+def pair_folders(
+    photos: PathLike, sketches: PathLike, table: PathLike | Encoded | None = None
+) -> Pairing:
+    """Pair two folders' images by name, or as a table's `photo` and `sketch` columns list them."""
+    roots = Path(photos), Path(sketches)
+    listed = [list_images(root) for root in roots]
+    for root, files in zip(roots, listed, strict=True):
+        if not root.is_dir() or files == [root]:
+            raise PairingError(f"{root}: not a folder with images in it")
+    if table is not None:
+        return _pair_by_table(listed[0], listed[1], table)
+    if roots[0].samefile(roots[1]):
+        raise PairingError(f"{photos}: photos and sketches in one folder need a table of pairs")
+    return pair_files(listed[0], listed[1], roots)

@@ -1,0 +1,100 @@
+"""What a search returns."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+NOTICE = (
+    "These are leads, not identifications, and absence from this list excludes nobody. "
+    "Our figures come from sketches drawn while looking at the photo; "
+    "sketches from a witness's memory do far worse."
+)
+STANDS_OUT = 0.05  # the chance below which a candidate stands out
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`id`, `source` and `photo` are None once the person has been removed.
+
+    chance: how often the best of the unrelated faces would score as high, in a search of as many.
+    """
+
+    rank: int
+    id: str | None
+    source: str | None
+    score: float
+    chance: float
+    details: dict[str, str]
+    photo: int | None
+    shortlisted: bool
+
+
+@dataclass(frozen=True)
+class Query:
+    name: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """One logged search. Iterate or index it for the candidates.
+
+    searched: the photos that passed the filters.
+    extrapolated: the ways in which this search lies beyond where `chance` was measured.
+    edit_of: the search whose sketch this one's was edited from.
+    after_showing: the sketch was edited after candidates had been shown.
+    """
+
+    number: int
+    time: str
+    operator: str
+    case: str
+    matcher: str
+    filters: list[str]
+    hidden: list[str]
+    searched: int
+    extrapolated: list[str]
+    edit_of: int | None
+    after_showing: bool
+    shown: str | None
+    queries: list[Query]
+    candidates: list[Candidate]
+
+    def __iter__(self) -> Iterator[Candidate]:
+        return iter(self.candidates)
+
+    def __len__(self) -> int:
+        return len(self.candidates)
+
+    def __getitem__(self, place: int) -> Candidate:
+        return self.candidates[place]
+
+    @property
+    def stands_out(self) -> bool:
+        return bool(self.candidates) and self.candidates[0].chance < STANDS_OUT
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader of this result must be told."""
+        lines = []
+        if not self.candidates:
+            lines.append("Nobody passed the filters." if self.filters else "The gallery is empty.")
+        elif not self.stands_out:
+            lines.append(
+                "Nobody stands out: unrelated faces often score as high as the first here."
+            )
+        if self.extrapolated and self.candidates:
+            lines.append(f"The chances are extrapolated: {'; '.join(self.extrapolated)}.")
+        if self.after_showing:
+            lines.append("This sketch was edited after candidates had been shown.")
+        return [*lines, NOTICE]
+
+    def to_json(self) -> dict[str, Any]:
+        said = {"stands_out": self.stands_out, "cautions": self.cautions, "notice": NOTICE}
+        return {**asdict(self), **said}
+
+
+def in_words(chance: float) -> str:
+    if chance < 0.001:
+        return "under 0.1%"
+    return "over 99%" if chance > 0.99 else f"{chance:.1%}" if chance < 0.1 else f"{chance:.0%}"

@@ -1,0 +1,1 @@
+"""Training networks. Only this package needs PyTorch, which the `train` extra installs."""

@@ -1,0 +1,86 @@
+"""A resumable training loop, and the export to ONNX."""
+
+import io
+import logging
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from facesketch.execution.progress import track
+from facesketch.files import write_whole
+
+log = logging.getLogger("facesketch")
+_SAVE_EVERY = 500
+
+
+def block(before: int, after: int, stride: int = 1, dilation: int = 1, size: int = 3) -> nn.Module:
+    padding = dilation * ((size - 1) // 2)
+    return nn.Sequential(
+        nn.Conv2d(before, after, size, stride, padding, dilation, bias=False),
+        nn.BatchNorm2d(after),
+        nn.ReLU(inplace=True),
+    )
+
+
+def tensor(arrays: Any) -> torch.Tensor:
+    return torch.from_numpy(np.array(arrays, np.float32))
+
+
+def half_precision() -> torch.autocast:
+    """bfloat16 where the processor computes in it; elsewhere it would be slower."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+
+
+def fit(
+    model: nn.Module,
+    loss_at: Callable[[int], torch.Tensor],
+    steps: int,
+    rate: float,
+    checkpoint: Path | None = None,
+    report: Callable[[], str] = str,
+) -> None:
+    """Minimise `loss_at(step)`, carrying on from `checkpoint` if it exists."""
+    model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimiser = torch.optim.AdamW(model.parameters(), rate, weight_decay=0.02, fused=True)
+    first, losses = 0, []
+    if checkpoint and checkpoint.exists():
+        saved = torch.load(checkpoint)
+        model.load_state_dict(saved["model"])
+        optimiser.load_state_dict(saved["optimiser"])
+        first = saved["step"]
+    for step in track(range(first, steps), "Training the network", steps - first):
+        optimiser.param_groups[0]["lr"] = rate * min(1, (step + 1) / 100, 1.6 * (1 - step / steps))
+        loss = loss_at(step)
+        optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 5)
+        optimiser.step()
+        losses.append(loss.item())
+        if checkpoint and ((step + 1) % _SAVE_EVERY == 0 or step + 1 == steps):
+            state, buffer = {"model": model.state_dict(), "step": step + 1}, io.BytesIO()
+            torch.save({**state, "optimiser": optimiser.state_dict()}, buffer)
+            write_whole(checkpoint, buffer.getvalue())
+            with torch.no_grad():
+                model.eval()
+                log.info("step %d, loss %.4f %s", step + 1, np.mean(losses), report())
+                model.train()
+            losses.clear()
+
+
+def export(model: nn.Module, shape: tuple[int, ...], free_axes: tuple[int, ...] = (0,)) -> bytes:
+    model.eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    axes = {"image": {axis: f"axis{axis}" for axis in free_axes}}
+    buffer: Any = io.BytesIO()
+    with warnings.catch_warnings():
+        # The newer exporter needs onnxscript, and writes the source's paths into the model.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        example = (torch.zeros(shape),)
+        torch.onnx.export(
+            model, example, buffer, input_names=["image"], dynamic_axes=axes, dynamo=False
+        )
+    return buffer.getvalue()

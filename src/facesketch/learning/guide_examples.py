@@ -1,0 +1,140 @@
+"""Training examples for the guides, and their random variations."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from facesketch.faces.frame import HEIGHT, WIDTH, Transform
+from facesketch.faces.images import to_grey, to_rgb
+from facesketch.faces.landmarks import COUNT, MIDLINE, PAIRS
+from facesketch.faces.morph import flow_between, pixel_grid, sample
+from facesketch.faces.paper import level
+from facesketch.faces import augment
+from facesketch.synthesis.guide import (
+    PADDED,
+    SKIN_LEVEL,
+    photo_input,
+    sketch_input,
+    skin_colour,
+)
+
+_GRID = pixel_grid(*PADDED[::-1])
+_NOSE = np.array([WIDTH / 2, 150.0])
+
+
+@dataclass
+class Example:
+    """A pair on a canvas that holds the frame at its centre. All images are uint8."""
+
+    photo: np.ndarray
+    sketch: np.ndarray  # as the artist drew it
+    fitted: np.ndarray  # bent onto the photo's shapes
+    matte: np.ndarray
+    skin: np.ndarray
+    known: np.ndarray  # where the canvas is inside both pictures
+    faithful: bool = True  # the artist kept close to the photo's shapes
+    unfitted: np.ndarray | None = None  # where `refit` starts from, if not `sketch`
+
+    def refit(self, lines: np.ndarray) -> None:
+        """Bend the sketch onto `lines`, a network's drawing of the photo."""
+        start = self.sketch if self.unfitted is None else self.unfitted
+        grid = pixel_grid(*start.shape[::-1])
+        self.fitted = sample(start, grid + flow_between(lines, start, 3.0))
+
+
+def skin_mask(photo: np.ndarray, shape: np.ndarray, matte: np.ndarray) -> np.ndarray:
+    """Roughly the skin: what has the cheeks' hue and is not much darker, less the eyes."""
+
+    def pair(name: str) -> np.ndarray:
+        return shape[2 * PAIRS.index(name) :][:2]
+
+    eyes = shape[:2].mean(axis=0)
+    x, y = eyes.astype(int)
+    smooth = np.log(cv2.GaussianBlur(to_rgb(photo), (0, 0), 1.2) + np.float32(12))
+    ratio = smooth - np.median(smooth[y + 10 : y + 35, x - 30 : x + 30], axis=(0, 1))
+    light = ratio.mean(axis=2)
+    hue = np.linalg.norm(ratio - light[..., None], axis=2)
+    chin = shape[COUNT - len(MIDLINE) + MIDLINE.index("chin")]
+    region = np.zeros(matte.shape, np.float32)
+    cv2.ellipse(region, (x, y), (62, int(chin[1] - y) - 12), 0, 0, 360, 1, -1)
+    cv2.rectangle(region, (x - 48, y), (x + 48, len(region)), 1, -1)
+    mask = cv2.GaussianBlur(region, (0, 0), 5) * np.clip(2.5 - hue * 6, 0, 1)
+    mask *= np.clip(2.2 + light * 1.8, 0, 1)
+    face = np.zeros_like(region)
+    outline = np.vstack([shape[2 * PAIRS.index("temple") :], pair("brow top")])
+    cv2.fillConvexPoly(face, cv2.convexHull(outline.astype(np.int32)), 1)
+    mask = np.maximum(mask, cv2.GaussianBlur(face, (0, 0), 2))
+    for side in range(2):
+        eye = [pair(name)[side] for name in ("eye outer", "upper lid", "eye inner", "lower lid")]
+        cv2.fillConvexPoly(mask, np.rint(eye).astype(np.int32), 0.25)
+    return (cv2.GaussianBlur(mask, (0, 0), 0.8) * matte).astype(np.uint8)
+
+
+def shaded(sketch: np.ndarray, photo: np.ndarray, skin: np.ndarray, depth: float) -> np.ndarray:
+    """Tone laid over the skin, sparing the highlights. `depth` is 0 to 1; images are floats."""
+    grey = to_grey(photo)
+    relative = grey / ((grey * skin).sum() / (skin.sum() + 1) + 0.01)
+    return sketch * (1 - 0.3 * depth * skin * np.clip(2 - relative, 0.2, 1.4))
+
+
+def _view(rng: Generator, example: Example, wild: bool) -> list[np.ndarray]:
+    """The example's images through one random crop, as floats."""
+    angle, scale = rng.normal(0, 1 + 3 * wild), np.exp(rng.normal(-0.08 * wild, 0.015 + 0.1 * wild))
+    matrix = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), angle, 1 / scale)
+    matrix[:, 2] += rng.normal(0, 0.7 + 4 * wild, 2)
+    if rng.random() < 0.5:
+        matrix = Transform(np.array([[-1.0, 0, WIDTH], [0, 1, 0]])).then(Transform(matrix)).matrix
+    matrix[:, 2] += (np.array(example.matte.shape[::-1]) - [WIDTH, HEIGHT]) / 2
+    field = augment.bend(rng, _GRID, _NOSE, 50, rng.uniform(0, 0.02 + 0.04 * wild))
+    lookup = cv2.transform(_GRID + field, matrix)
+    others = np.dstack([example.sketch, example.fitted, example.matte, example.skin])
+    known = cv2.remap(example.known, lookup, lookup[:0], cv2.INTER_NEAREST)
+    images = [sample(to_rgb(example.photo), lookup), *cv2.split(sample(others, lookup)), known]
+    return [image * np.float32(1 / 255) for image in images]
+
+
+def _bytes(image: np.ndarray) -> np.ndarray:
+    return cv2.convertScaleAbs(image.clip(0, 1), alpha=255)
+
+
+def vary_for_sketch(rng: Generator, example: Example) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """An everyday-looking input, the three planes wanted of it, and each pixel's weight in each."""
+    wild = rng.random() < 0.5
+    photo, sketch, fitted, matte, skin, known = _view(rng, example, wild)
+    if example.faithful and rng.random() < 0.2:
+        depth = rng.uniform(0.3, 1)
+        sketch, fitted = (shaded(one, photo, skin, depth) for one in (sketch, fitted))
+        brown = np.float32(1 - depth * np.array([0.62, 0.7, 0.72]))
+        darker = photo * brown * (photo / (skin_colour(photo * 255) / 255)) ** (0.6 * depth)
+        photo = photo + skin[..., None] * (darker - photo)
+    if rng.random() < 0.55:
+        background = augment.clutter(rng, photo.shape)
+        if rng.random() < 0.6:
+            background = cv2.GaussianBlur(background, (0, 0), rng.uniform(0.7, 4))
+        # Cut inside the matte, or the studio's colour would outline every head.
+        inside = cv2.GaussianBlur(cv2.erode(matte, np.ones((3, 3))), (0, 0), rng.uniform(0.5, 1.2))
+        photo = background + inside[..., None] * (photo - background)
+    if rng.random() < 0.55:
+        photo = augment.relight(rng, photo.clip(0, 1))
+    if rng.random() < 0.7:
+        grey = to_grey(photo)[..., None]
+        saturation = rng.uniform(0.5, 1.3) * (rng.random() > 0.2)
+        photo = (grey + saturation * (photo - grey)).clip(0, 1) ** float(np.exp(rng.normal(0, 0.2)))
+        photo = photo * np.exp(rng.normal(-0.2, 0.25) + rng.normal(0, 0.06, 3) * saturation)
+        photo = augment.degrade(rng, photo.astype(np.float32), 1.3)
+    weights = np.stack([known, known * example.faithful * (0.3 if wild else 1), known])
+    return photo_input(_bytes(photo)), np.stack([fitted, sketch, matte]), weights
+
+
+def vary_for_photo(rng: Generator, example: Example) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """As `vary_for_sketch`. The photo wanted has skin of one level, and a background to match."""
+    photo, sketch, fitted, matte, _, known = _view(rng, example, wild=rng.random() < 0.3)
+    drawing = sketch if example.faithful and rng.random() < 0.6 else fitted
+    drawing = drawing.clip(0, 1) ** float(np.exp(rng.normal(0, 0.2)))
+    drawing = level(_bytes(augment.degrade(rng, drawing, 1.0)))
+    photo = np.minimum(photo * (SKIN_LEVEL * 255 / skin_colour(photo * 255)), 1)
+    photo = SKIN_LEVEL + matte[..., None] * (photo - SKIN_LEVEL)
+    weights = np.stack([known * (1 if example.faithful else 0.5)] * 4)
+    return sketch_input(drawing), np.vstack([photo.transpose(2, 0, 1), matte[None]]), weights

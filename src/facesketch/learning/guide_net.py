@@ -1,0 +1,102 @@
+"""The guide's U-Net, and the losses that shape it."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from facesketch.learning.fitting import block
+
+
+class GuideNet(nn.Module):
+    """It works at half the frame's size and below, and unfolds each output pixel into four."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.down = nn.ModuleList(
+            [
+                nn.Sequential(block(inputs, 32, 2, size=4), block(32, 32)),
+                nn.Sequential(block(32, 48, 2), block(48, 48)),
+                nn.Sequential(block(48, 64, 2), block(64, 64)),
+                nn.Sequential(block(64, 96, 2), block(96, 96, 1, 2), block(96, 96, 1, 3)),
+            ]
+        )
+        self.overall = nn.Conv2d(96, 96, 1)
+        steps = [(96, 64), (64, 48), (48, 32)]
+        self.up = nn.ModuleList(
+            nn.ModuleList([block(before, after, size=1), block(after, after)])
+            for before, after in steps
+        )
+        self.out = nn.Sequential(nn.Conv2d(32, 4 * outputs, 3, padding=1), nn.PixelShuffle(2))
+
+    def forward(self, image: Tensor) -> Tensor:
+        levels = []
+        for stage in self.down:
+            image = stage(image)
+            levels.append(image)
+        features = levels.pop()
+        features = features + self.overall(features.mean((2, 3), keepdim=True))
+        for narrow, merge in self.up:  # type: ignore[misc]
+            features = merge(levels.pop() + functional.interpolate(narrow(features), None, 2.0))
+        return self.out(features).float() * 0.25 + 0.7
+
+    @classmethod
+    def from_onnx(cls, model: bytes) -> "GuideNet":
+        """The network that was exported as `model`, with its batch norms folded in for good."""
+        import onnx
+
+        graph = onnx.load_from_string(model).graph
+        arrays = {one.name: onnx.numpy_helper.to_array(one) for one in graph.initializer}
+        saved = [
+            [arrays[n] for n in node.input[1:]] for node in graph.node if node.op_type == "Conv"
+        ]
+        net = cls(saved[0][0].shape[1], len(saved[-1][0]) // 4)
+        for module in list(net.modules()):
+            if isinstance(module, nn.Sequential) and isinstance(module[1], nn.BatchNorm2d):
+                module[1] = nn.Identity()
+        convolutions = (module for module in net.modules() if isinstance(module, nn.Conv2d))
+        for convolution, pair in zip(convolutions, saved, strict=True):
+            convolution.weight, convolution.bias = (nn.Parameter(torch.tensor(a)) for a in pair)
+        return net
+
+
+class _Blur(torch.autograd.Function):
+    """OpenCV's blur, many times faster than a one-channel convolution. It is its own adjoint."""
+
+    @staticmethod
+    def forward(context: Any, images: Tensor, sigma: float) -> Tensor:
+        context.sigma = sigma
+        planes = images.detach().reshape(-1, *images.shape[-2:]).numpy()
+        blurred = [
+            cv2.GaussianBlur(p, (0, 0), sigma, borderType=cv2.BORDER_REFLECT) for p in planes
+        ]
+        return torch.from_numpy(np.stack(blurred)).reshape(images.shape)
+
+    @staticmethod
+    def backward(context: Any, *slopes: Tensor) -> tuple[Tensor, None]:
+        return _blur(slopes[0], context.sigma), None
+
+
+_blur = _Blur.apply
+
+
+def _slopes(images: Tensor) -> Tensor:
+    down = images[..., 2:, 1:-1] - images[..., :-2, 1:-1]
+    across = images[..., 1:-1, 2:] - images[..., 1:-1, :-2]
+    return functional.pad((down.square() + across.square() + 1e-4).sqrt(), (1, 1, 1, 1))
+
+
+def dissimilarity(ours: Tensor, theirs: Tensor) -> Tensor:
+    """1 − SSIM at each pixel, without its term for the mean, which the L1 loss covers."""
+    a, b = _blur(ours, 1.5), _blur(theirs, 1.5)
+    difference = _blur((ours - theirs).square(), 1.5) - (a - b).square()
+    spread = _blur(ours.square() + theirs.square(), 1.5) - a.square() - b.square()
+    return difference / (spread + 0.03**2)
+
+
+def edge_loss(ours: Tensor, theirs: Tensor) -> Tensor:
+    """Asks for edges as strong as the artist's, near the same places, so that lines don't fade."""
+    return _blur(_slopes(_blur(ours, 0.8)) - _slopes(_blur(theirs, 0.8)), 1.5).abs()

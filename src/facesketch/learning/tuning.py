@@ -1,0 +1,53 @@
+"""Fine-tuning a style's guides to its own artist."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from facesketch import archive
+from facesketch.errors import StyleError
+from facesketch.faces.face import Face
+from facesketch.faces.morph import morph
+from facesketch.learning.guide_examples import Example, skin_mask
+from facesketch.style.style import Style
+from facesketch.synthesis.adaptation import adapt, network_of, planes_of, to_bytes
+from facesketch.synthesis.guide import PADDED
+
+try:
+    import onnx  # noqa: F401
+
+    from facesketch.learning.fitting import export, fit
+    from facesketch.learning.guide_net import GuideNet
+    from facesketch.learning.guide_training import BATCH, photo_loss, sketch_loss
+except ImportError as error:
+    raise StyleError(
+        "fine-tuning needs PyTorch; install facesketch with its train extra"
+    ) from error
+
+
+def _example(style: Style, photo: np.ndarray, sketch: np.ndarray) -> Example:
+    lines, _, matte = to_bytes(planes_of(photo, style.directions["sketch"]) * 255)
+    shape = Face(photo).shape
+    bent = morph(sketch, Face(sketch).shape, shape, stiffness=0.005)
+    skin, known = skin_mask(photo, shape, matte), np.full_like(matte, 255)
+    example = Example(photo, sketch, bent, matte, skin, known, unfitted=bent)
+    example.refit(lines)
+    return example
+
+
+def fine_tune(style: Style, steps: int = 500) -> None:
+    """Train both guides a little further on the style's pairs. The style keeps the result."""
+    rng = np.random.default_rng(0)
+    examples = [_example(style, *pair) for pair in zip(style.photos, style.sketches, strict=True)]
+
+    def loss_at(loss: Callable[..., Any], net: GuideNet, _: int) -> Any:
+        return loss(net, rng, [examples[n] for n in rng.integers(len(examples), size=BATCH)])
+
+    for to, loss, inputs in (("sketch", sketch_loss, 4), ("photo", photo_loss, 1)):
+        direction = style.directions[to]
+        net = GuideNet.from_onnx(network_of(direction).model)
+        fit(net, partial(loss_at, loss, net), steps, rate=1e-4)
+        direction.learnt["guide"] = archive.as_array(export(net, (1, inputs, *PADDED), (2, 3)))
+        adapt(direction)

@@ -1,0 +1,1 @@
+"""Features, subspace classifiers, and the matchers built from them."""

@@ -1,0 +1,66 @@
+"""How often an unrelated face would reach a score."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+_PRIOR_FACES = 15  # a gallery of this size has an equal say with what was measured in fitting
+_SMALLEST = 20
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Some sketches resemble everybody, so a score is first set against the query's other scores.
+
+    mean, spread: of unrelated scores in general, for galleries too small to tell.
+    levels, log_shares: how many unrelated faces lay above each standardised score.
+    faces: the largest gallery that those were counted in.
+    """
+
+    mean: float
+    spread: float
+    levels: Sequence[float]
+    log_shares: Sequence[float]
+    faces: int
+
+    @classmethod
+    def fit(cls, unrelated: Sequence[np.ndarray]) -> "Calibration":
+        """From each held-out query's scores against people other than its own."""
+        mean = float(np.mean([row.mean() for row in unrelated]))
+        spread = float(np.sqrt(np.mean([row.var() for row in unrelated])))
+        faces = max(map(len, unrelated))
+        plain = cls(mean, spread, [], [], faces)
+        levels = np.concatenate([plain._standardised(row, row) for row in unrelated])
+        shares = np.geomspace(0.99, min(10 / len(levels), 0.1), 12)
+        return cls(
+            mean, spread, np.quantile(levels, 1 - shares).tolist(), np.log(shares).tolist(), faces
+        )
+
+    def _standardised(self, scores: np.ndarray, sample: np.ndarray) -> np.ndarray:
+        others = np.sort(sample)[:-1]  # the best may be the person sought
+        count = len(others) + _PRIOR_FACES
+        mean = (others.sum() + _PRIOR_FACES * self.mean) / count
+        variance = (np.square(others - mean).sum() + _PRIOR_FACES * self.spread**2) / count
+        return (scores - mean) / np.sqrt(variance + 1e-12)
+
+    def chances(self, scores: np.ndarray, sample: np.ndarray, searched: int) -> np.ndarray:
+        """The chance that the best of `searched` unrelated faces scores as high as each of `scores`.
+
+        `sample` holds the query's scores against some or all of them.
+        """
+        levels = self._standardised(scores, sample)
+        # Past the counts the tail goes on in a straight line, which errs toward caution.
+        slope = (self.log_shares[-1] - self.log_shares[-4]) / (
+            self.levels[-1] - self.levels[-4] + 1e-9
+        )
+        further = np.maximum(levels - self.levels[-1], 0)
+        share = np.exp(np.interp(levels, self.levels, self.log_shares) + slope * further)
+        return -np.expm1(searched * np.log1p(-share))
+
+    def limits(self, searched: int) -> dict[str, bool]:
+        """Each way in which a gallery can lie beyond what was measured, and whether this one does."""
+        return {
+            f"they were measured among at most {self.faces + 1} photos": searched > self.faces + 1,
+            f"fewer than {_SMALLEST} photos were searched": searched < _SMALLEST,
+        }

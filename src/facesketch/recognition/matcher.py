@@ -1,0 +1,50 @@
+"""What a gallery needs of a matcher."""
+
+import hashlib
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from facesketch import archive
+from facesketch.faces.face import Face
+from facesketch.files import PathLike, write_whole
+from facesketch.recognition.calibration import Calibration
+
+
+class Matcher:
+    """Turns a photo or a sketch into a unit vector. Two faces' score is their inner product."""
+
+    KIND: ClassVar[str]  # of its file
+    description: str
+    calibration: Calibration
+
+    def embed(self, face: Face, drawn: bool, hidden: np.ndarray | None = None) -> np.ndarray:
+        """`drawn` says that it is a sketch. `hidden` marks the frame's pixels to leave out."""
+        raise NotImplementedError
+
+    def pack(self) -> bytes:
+        raise NotImplementedError
+
+    @classmethod
+    def unpack(cls, info: dict[str, Any], arrays: archive.Arrays) -> "Matcher":
+        raise NotImplementedError
+
+    @classmethod
+    def read(cls, content: bytes, name: str) -> Self:
+        """Open a file of this kind of matcher."""
+        matcher: Any = cls.unpack(*archive.unpack(content, name, cls.KIND))
+        matcher.content = content  # a later release may pack it otherwise; its identity must stay
+        return matcher
+
+    @cached_property
+    def content(self) -> bytes:
+        """Its file."""
+        return self.pack()
+
+    @cached_property
+    def identity(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()[:16]
+
+    def save(self, path: PathLike) -> None:
+        write_whole(path, self.content)

@@ -1,0 +1,1 @@
+"""An artist's pairs, and drawing with them."""

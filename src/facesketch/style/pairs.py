@@ -1,0 +1,85 @@
+"""From an artist's files to aligned pairs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from facesketch.errors import FacesketchError, PairingError
+from facesketch.execution.executor import Executor
+from facesketch.faces.face import Choice, Face
+from facesketch.faces.frame import EYE_DISTANCE, EYES, HEIGHT, WIDTH, Transform
+from facesketch.faces.images import Encoded, encode_image, read_image, to_grey
+from facesketch.faces.listing import fetch
+from facesketch.faces.paper import PAPER, levels
+
+MOST_SCALE = 5  # of the frame; scans are kept no finer than this
+_OFF_THE_MARKS = 0.15 * EYE_DISTANCE
+
+
+@dataclass(frozen=True)
+class Scan:
+    """The part of a sketch that the frame shows, at its own resolution, and the way to the frame."""
+
+    jpeg: bytes
+    transform: Transform
+
+    def in_frame(self, scale: int) -> np.ndarray:
+        larger = self.transform.then(Transform.resize(scale))
+        scan = read_image(Encoded("a style's scan", self.jpeg))
+        return larger.warp(scan, (WIDTH * scale, HEIGHT * scale), fill=PAPER)
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A photo and its sketch in the frame, the sketch on white paper."""
+
+    name: str
+    photo: np.ndarray
+    sketch: np.ndarray
+    scan: Scan | None  # where the sketch was finer than the frame
+    swapped: bool = False  # the photo looks drawn, and the sketch doesn't
+    remark: str = ""
+
+    @classmethod
+    def of(cls, photo: Face, sketch: Face) -> "Pair":
+        framed = sketch.as_sketch()
+        table, scan = levels(framed, keep_depth=True), None
+        if sketch.transform.scale < 0.8:
+            finest = Transform.resize(MOST_SCALE)
+            size = WIDTH * MOST_SCALE, HEIGHT * MOST_SCALE
+            part, rest = sketch.transform.then(finest).crop(sketch.image, size)
+            scan = Scan(
+                encode_image(cv2.LUT(to_grey(part), table), ".jpg"), rest.then(finest.inverse)
+            )
+        off = [
+            face.name
+            for face in (photo, sketch)
+            if face.landmarks.upright < 0
+            or np.linalg.norm(face.shape[:2] - EYES, axis=1).max() > _OFF_THE_MARKS
+        ]
+        remark = f"{' and '.join(off)}: the eyes are off the frame's marks" if off else ""
+        swapped = photo.landmarks.drawn > 0 > sketch.landmarks.drawn
+        return cls(Path(photo.name).stem, photo.as_photo(), table[framed], scan, swapped, remark)
+
+
+def _read(choice: Choice, files: Sequence[Encoded]) -> Pair:
+    return Pair.of(*map(choice.only, files))
+
+
+def read_pairs(
+    files: Sequence[tuple[Path, Path]], aligned: bool, executor: Executor
+) -> tuple[list[Pair], list[str]]:
+    """The pairs that could be read and aligned, and why each other one could not."""
+    work = partial(_read, Choice(aligned))
+    results = [
+        result
+        for _, result in executor.attempt(work, files, "Aligning", lambda two: [*map(fetch, two)])
+    ]
+    pairs = [result for result in results if isinstance(result, Pair)]
+    if sum(pair.swapped for pair in pairs) > len(pairs) / 2:
+        raise PairingError("the photos look like sketches, and the reverse; name the photos first")
+    return pairs, [str(result) for result in results if isinstance(result, FacesketchError)]

@@ -1,0 +1,288 @@
+"""An artist's pairs, and everything that was learnt from them."""
+
+import logging
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import Any, Literal
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from facesketch import archive, assets
+from facesketch.errors import PairingError, StyleError
+from facesketch.execution.executor import Executor, Threads
+from facesketch.execution.threads import each
+from facesketch.faces.face import Choice, FaceLike
+from facesketch.faces.frame import HEIGHT, WIDTH, Transform
+from facesketch.faces.images import is_grey, read_image, to_grey, to_rgb
+from facesketch.faces.pairing import pair_folders
+from facesketch.files import PathLike, printable, write_whole
+from facesketch.recognition.classifiers import Classifier, classifier_for
+from facesketch.recognition.synthesis_matcher import (
+    FEWEST_PAIRS,
+    STRATEGIES,
+    SynthesisMatcher,
+    check_strategy,
+)
+from facesketch.style.pairs import MOST_SCALE, Pair, Scan, read_pairs
+from facesketch.style.picture import Picture, Size
+from facesketch.synthesis.adaptation import adapt
+from facesketch.synthesis.direction import Direction, Method
+from facesketch.synthesis.methods import DEFAULT, method_for
+
+log = logging.getLogger("facesketch")
+
+
+class Style:
+    """Draws sketches of photos, and photos of sketches, in one artist's hand.
+
+    Get one from `train`, `load` or `builtin`, and reuse it: its first drawing prepares the rest.
+    Threads may share it.
+    """
+
+    def __init__(
+        self,
+        names: list[str],
+        photos: np.ndarray,
+        sketches: np.ndarray,
+        scans: Sequence[Scan | None],
+    ) -> None:
+        self.names, self.photos, self.sketches, self.scans = names, photos, sketches, scans
+        self.directions = {to: Direction(photos, sketches, to == "sketch") for to in STRATEGIES}
+        self.matchers: dict[str, SynthesisMatcher] = {}
+        self.skipped: list[str] = []  # why training left each file out
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @classmethod
+    def train(
+        cls,
+        photos: PathLike,
+        sketches: PathLike,
+        *,
+        aligned: bool = False,
+        pairs: PathLike | None = None,
+        strategy: str | None = None,
+        classifier: str | Classifier | None = "rs-lda",
+        method: str | Method = "mrf",
+        executor: Executor | None = None,
+    ) -> "Style":
+        """Learn from two folders, paired by name or by the table `pairs`.
+
+        Files that cannot be used are logged, and listed in `skipped`. The other settings are
+        `learn_search`'s; with `classifier=None` the style only draws.
+        """
+        check_strategy(strategy or "sketch")
+        chosen, method = classifier and classifier_for(classifier), method_for(method)
+        pairing = pair_folders(photos, sketches, pairs)
+        read, failures = read_pairs(pairing.pairs, aligned, executor or Threads())
+        for message in [
+            *pairing.problems,
+            *failures,
+            *(pair.remark for pair in read if pair.remark),
+        ]:
+            log.warning("%s", message)
+        style = cls.from_pairs(read)
+        style.skipped = pairing.problems + failures
+        if chosen:
+            style.learn_search(strategy, chosen, method, executor)
+        return style
+
+    @classmethod
+    def from_pairs(cls, pairs: Sequence[Pair]) -> "Style":
+        if not pairs:
+            raise PairingError("no usable pair; give a photo and its sketch the same name")
+        grey = sum(is_grey(pair.photo) for pair in pairs) == len(pairs)
+        style = cls(
+            [printable(pair.name) for pair in pairs],
+            np.array([(to_grey if grey else to_rgb)(pair.photo) for pair in pairs]),
+            np.array([pair.sketch for pair in pairs]),
+            [pair.scan for pair in pairs],
+        )
+        for direction in style.directions.values():
+            adapt(direction)
+        return style
+
+    def without(self, names: Collection[str]) -> "Style":
+        """A style that draws with no patch of these pairs, and cannot search."""
+        kept = [number for number, name in enumerate(self.names) if name not in names]
+        style = Style(
+            [self.names[number] for number in kept],
+            self.photos[kept],
+            self.sketches[kept],
+            [self.scans[number] for number in kept],
+        )
+        style._recall(self.learnt())
+        return style
+
+    def learn_search(
+        self,
+        strategy: str | None = None,
+        classifier: str | Classifier = "rs-lda",
+        method: str | Method = "mrf",
+        executor: Executor | None = None,
+    ) -> None:
+        """Fit Wang and Tang's search, by one `strategy` or by both.
+
+        "sketch" turns the gallery's photos into sketches; "photo" turns the query into a photo.
+        """
+        check_strategy(strategy or "sketch")
+        if len(np.unique(self.sketches[:, ::4, ::4], axis=0)) < FEWEST_PAIRS:
+            log.warning("%s", self._cannot_search())
+            return
+        for to in [strategy] if strategy else reversed(STRATEGIES):
+            self.matchers[to] = SynthesisMatcher.fit(
+                self.directions[to], method_for(method), classifier, executor or Threads()
+            )
+
+    def _cannot_search(self) -> str:
+        cause = f"it has {len(self)} pair{'s' * (len(self) > 1)}"
+        if len(self) >= FEWEST_PAIRS:
+            cause = "it was trained without a classifier, or its pairs repeat"
+        return (
+            f"this style draws, but cannot search: {cause}, and the classifier needs "
+            f"{FEWEST_PAIRS} or more different pairs; enroll without a style instead"
+        )
+
+    def matcher(self, strategy: str | None = None) -> SynthesisMatcher:
+        """For `Gallery(matcher=...)`. By default the query becomes a photo."""
+        if not self.matchers:
+            raise StyleError(self._cannot_search())
+        check_strategy(strategy := strategy or max(self.matchers, key=STRATEGIES.index))
+        if strategy not in self.matchers:
+            raise StyleError(f"this style was trained without the {strategy} strategy")
+        return self.matchers[strategy]
+
+    def sketch(
+        self,
+        image: FaceLike,
+        *,
+        method: str | Method = DEFAULT,
+        stitch: str | None = None,
+        aligned: bool = False,
+        eyes: ArrayLike | None = None,
+        face: int | Literal["all"] | None = None,
+        grey: bool = False,
+        size: Size | None = None,
+        framing: str = "head",
+    ) -> Image.Image:
+        """The sketch of a photo, which is a path, a Pillow image or an array.
+
+        method: "guided", "mwf", "mrf", "lle" or "eigen", or one's settings, as `MRF(iterations=0)`.
+        stitch: "cut" or "average"; by default, the method's own.
+        aligned, eyes, face: which face; see `Choice`. By default, the largest.
+        grey: match in grey, as is done anyway for a grey photo.
+        size: a width, or the (width, height) that the picture must cover.
+        framing: "head", or "original" for every face in its place.
+        """
+        choice = Choice(aligned, eyes, face)
+        picture = Picture("sketch", method_for(method), stitch, choice, grey, size, framing)
+        return self._told(picture, image)
+
+    def photo(
+        self,
+        image: FaceLike,
+        *,
+        method: str | Method = DEFAULT,
+        stitch: str | None = None,
+        aligned: bool = False,
+        eyes: ArrayLike | None = None,
+        face: int | Literal["all"] | None = None,
+        grey: bool = False,
+        size: Size | None = None,
+        framing: str = "head",
+    ) -> Image.Image:
+        """The photo of a sketch, which saves with a mark that calls it synthetic.
+
+        The settings are those of `sketch`; here `grey` gives a grey photo.
+        """
+        choice = Choice(aligned, eyes, face)
+        picture = Picture("photo", method_for(method), stitch, choice, grey, size, framing)
+        return self._told(picture, image)
+
+    def _told(self, picture: Picture, image: FaceLike) -> Image.Image:
+        drawn, remark = self.draw(picture, image)
+        if remark:
+            log.warning("%s", remark)
+        return drawn
+
+    def draw(self, picture: Picture, image: FaceLike) -> tuple[Image.Image, str]:
+        """The picture, and what the user should be told about it."""
+        return picture.draw(image, self.directions[picture.to], self._sketches_at)
+
+    def _sketches_at(self, wanted: float) -> np.ndarray:
+        """The sketches in the frame, enlarged toward `wanted` times as far as their scans allow."""
+        finest = np.median([1 / scan.transform.scale if scan else 1 for scan in self.scans])
+        scale = int(min(np.ceil(wanted - 0.01), np.ceil(finest - 0.25), MOST_SCALE))
+        if scale <= 1:
+            return self.sketches
+
+        def larger(number: int) -> np.ndarray:
+            if scan := self.scans[number]:
+                return scan.in_frame(scale)
+            return cv2.resize(self.sketches[number], None, None, scale, scale, cv2.INTER_CUBIC)
+
+        return self.directions["sketch"].once(
+            ("scans", scale), lambda: np.array([larger(number) for number in range(len(self))])
+        )
+
+    def save(self, path: PathLike) -> None:
+        """The file holds the training faces, so it is readable by its owner only."""
+        write_whole(path, self.to_bytes(), private=True)
+
+    def to_bytes(self) -> bytes:
+        info: dict[str, Any] = {"names": self.names, "search": {}}
+        arrays = {"photos": self.photos, "sketches": self.sketches, **self.learnt()}
+        for number, scan in enumerate(self.scans):
+            if scan:
+                arrays[f"scan/{number}"] = archive.as_array(scan.jpeg)
+                arrays[f"transform/{number}"] = scan.transform.matrix
+        for to, matcher in self.matchers.items():
+            info["search"][to], fitted = matcher.learnt()
+            arrays |= archive.nest(f"classifier/{to}", fitted)
+        return archive.pack("style", info, arrays)
+
+    def learnt(self) -> archive.Arrays:
+        """What the guided method learnt about this artist."""
+        both = (archive.nest(f"learnt/{to}", one.learnt) for to, one in self.directions.items())
+        return {name: array for arrays in both for name, array in arrays.items()}
+
+    def _recall(self, arrays: archive.Arrays) -> None:
+        for to, direction in self.directions.items():
+            direction.learnt = archive.under(f"learnt/{to}", arrays)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Style":
+        info, arrays = archive.unpack(archive.read(path), str(path), "style")
+        scans = [
+            Scan(arrays[f"scan/{n}"].tobytes(), Transform(arrays[f"transform/{n}"]))
+            if f"scan/{n}" in arrays
+            else None
+            for n in range(len(info["names"]))
+        ]
+        style = cls(info["names"], arrays["photos"], arrays["sketches"], scans)
+        style._recall(arrays)
+        for to, saved in info["search"].items():
+            fitted = archive.under(f"classifier/{to}", arrays)
+            style.matchers[to] = SynthesisMatcher.restore(style.directions[to], saved, fitted)
+        return style
+
+    @classmethod
+    @cache
+    def builtin(cls) -> "Style":
+        """The starter faces, who don't exist, with their model-drawn sketches."""
+        photos = sorted(assets.STARTER_PHOTOS.glob("*.jpg"))
+        sketches = [assets.STARTER_SKETCHES / photo.name for photo in photos]
+
+        def framed(path: PathLike) -> np.ndarray:
+            return cv2.resize(read_image(path), (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+
+        to_frame = Transform.resize(1 / assets.STARTER_SKETCH_SCALE)
+        scans = [Scan(path.read_bytes(), to_frame) for path in sketches]
+        both = (np.array(each(framed, paths)) for paths in (photos, sketches))
+        style = cls([photo.stem for photo in photos], next(both), next(both), scans)
+        style._recall(archive.unpack(archive.read(assets.STARTER_LEARNT), "starter", "learnt")[1])
+        return style

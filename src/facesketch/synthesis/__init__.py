@@ -1,0 +1,1 @@
+"""Map an aligned face from a source modality to a target one."""

@@ -1,0 +1,103 @@
+"""Training pairs seen from one side, and what every method does with them."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from threading import RLock
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from facesketch.faces.images import is_grey, to_grey
+from facesketch.faces.paper import level
+from facesketch.synthesis.exemplars import Exemplars, Solution
+from facesketch.synthesis.stack import Stack, encode
+from facesketch.synthesis.stitch import render
+
+T = TypeVar("T")
+
+
+class Direction:
+    """Aligned `photos` (M×H×W×3, or grey) and `sketches` (M×H×W), and which of them is drawn.
+
+    `learnt` holds what a method found out about these pairs and would not like to find again.
+    """
+
+    def __init__(
+        self,
+        photos: np.ndarray,
+        sketches: np.ndarray,
+        to_sketch: bool,
+        learnt: dict[str, np.ndarray] | None = None,
+    ) -> None:
+        self.photos, self.sketches, self.to_sketch = photos, sketches, to_sketch
+        self.targets = sketches if to_sketch else photos
+        self.learnt = learnt or {}
+        self._built: dict[Hashable, Any] = {}
+        self._lock = RLock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Direction, (self.photos, self.sketches, self.to_sketch, self.learnt)
+
+    def once(self, key: Hashable, build: Callable[[], T]) -> T:
+        """What `build` returns, built by the first thread that asks and then kept."""
+        with self._lock:
+            if key not in self._built:
+                self._built[key] = build()
+            return self._built[key]
+
+    def as_source(self, image: np.ndarray, grey: bool) -> np.ndarray:
+        """An input, or a training face, as it is matched."""
+        if self.to_sketch:
+            return to_grey(image) if grey else image
+        return level(to_grey(image))
+
+    def sources(self, grey: bool) -> list[np.ndarray]:
+        images = self.photos if self.to_sketch else self.sketches
+        return [self.as_source(image, grey) for image in images]
+
+    def needs_grey(self, image: np.ndarray) -> bool:
+        return not self.to_sketch or self.photos.ndim == 3 or is_grey(image)
+
+    @property
+    def target_stack(self) -> Stack:
+        return self.once("targets", lambda: Stack([encode(image) for image in self.targets]))
+
+    def exemplars(self, grey: bool) -> Exemplars:
+        def build() -> Exemplars:
+            return Exemplars(Stack([encode(one) for one in self.sources(grey)]), self.target_stack)
+
+        return self.once(("exemplars", grey), build)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What one drawing asks for beside the method's own settings.
+
+    stitch: "cut" or "average"; by default, what the method's paper uses.
+    grey: match in grey even though the photo and the style have colour.
+    exclude: a training face that must not be used.
+    pixels: larger copies of the targets, to draw the same solution at their size.
+    """
+
+    stitch: str | None = None
+    grey: bool = False
+    exclude: int | None = None
+    pixels: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way of synthesis with its settings."""
+
+    stitch: ClassVar[str] = "cut"
+
+    def draw(self, image: np.ndarray, direction: Direction, request: Request) -> np.ndarray:
+        """The counterpart of an aligned image."""
+        grey = request.grey or direction.needs_grey(image)
+        source = Stack([encode(direction.as_source(image, grey))])
+        solution = self.solve(source, direction.exemplars(grey), request.exclude)
+        pixels = direction.targets if request.pixels is None else request.pixels
+        return render(solution, pixels, request.stitch or self.stitch)
+
+    def solve(self, image: Stack, exemplars: Exemplars, exclude: int | None = None) -> Solution:
+        raise NotImplementedError

@@ -1,0 +1,86 @@
+"""The guides' examples: each pair on a canvas, with a matte and the sketch bent onto the photo."""
+
+import cv2
+import numpy as np
+
+from facesketch.faces.face import Face
+from facesketch.faces.frame import HEIGHT, WIDTH, Transform
+from facesketch.faces.images import read_image, to_grey, to_rgb
+from facesketch.faces.morph import morph
+from facesketch.faces.paper import PAPER, paper_level
+from facesketch.learning.guide_examples import Example, shaded, skin_mask
+from facesketch.synthesis.guide import skin_colour
+
+MARGIN = np.array([28, 35])
+SIZE = (WIDTH + 56, HEIGHT + 70)
+FRAME = np.s_[35:-35, 28:-28]
+
+
+def on_canvas(face):
+    """The picture, its landmarks, and where the picture reaches."""
+    to_canvas = face.transform.then(Transform.shift(*MARGIN))
+    known = to_canvas.warp(np.full(face.image.shape[:2], 255, np.uint8), SIZE, fill=0)
+    return to_canvas.warp(face.image, SIZE), face.shape + MARGIN, known
+
+
+def silhouette(sketch, shape):
+    """Everything between the outermost strokes that connect to the face."""
+    ink = (cv2.GaussianBlur(sketch, (0, 0), 1.2) < 222).astype(np.uint8)
+    cv2.fillConvexPoly(ink, cv2.convexHull(shape.astype(np.int32)), 1)
+    parts = cv2.connectedComponents(cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((5, 5))))[1]
+    own = parts == parts[SIZE[1] // 2 + 20, SIZE[0] // 2]
+    rows = np.maximum.accumulate(own, 1) & np.maximum.accumulate(own[:, ::-1], 1)[:, ::-1]
+    rows[SIZE[1] // 2 + 70 :] = np.maximum.accumulate(rows[SIZE[1] // 2 + 70 :], 0)
+    return cv2.morphologyEx(rows.astype(np.uint8), cv2.MORPH_OPEN, np.ones((7, 7)))
+
+
+def matte_of(photo, drawn, shape):
+    """GrabCut, started from the artist's silhouette."""
+    inside = cv2.distanceTransform(drawn, cv2.DIST_L2, 3)
+    outside = cv2.distanceTransform(1 - drawn, cv2.DIST_L2, 3)
+    labels = np.where(drawn, cv2.GC_PR_FGD, cv2.GC_PR_BGD).astype(np.uint8)
+    labels[inside > 16] = cv2.GC_FGD
+    labels[: SIZE[1] // 2 + 60][outside[: SIZE[1] // 2 + 60] > 20] = cv2.GC_BGD
+    labels[:3] = cv2.GC_BGD
+    cv2.fillConvexPoly(labels, cv2.convexHull(shape.astype(np.int32)), cv2.GC_FGD)
+    cv2.grabCut(to_rgb(photo), labels, None, None, None, 2, cv2.GC_INIT_WITH_MASK)
+    return cv2.GaussianBlur(cv2.medianBlur((labels & 1) * 255, 5), (0, 0), 0.8)
+
+
+def example_of(pair):
+    photo, shape, known = on_canvas(Face(read_image(pair.photo.path), pair.photo.eyes))
+    sketch, drawn, reach = on_canvas(Face(to_grey(read_image(pair.sketch.path)), pair.sketch.eyes))
+    sketch = cv2.convertScaleAbs(sketch, alpha=PAPER / paper_level(sketch[FRAME]))
+    known = cv2.erode(np.minimum(known, reach), np.ones((5, 5)))
+    faithful = pair.source != "cufsf"
+    if not faithful:
+        # These photos are dark, and the drawings stop short of the canvas.
+        photo = cv2.convertScaleAbs(photo, alpha=max(1, 140 / skin_colour(to_rgb(photo)).mean()))
+        known[FRAME[0].stop :] = 0
+    fitted = morph(sketch, drawn, shape, stiffness=0.01 if faithful else 0.002)
+    matte = matte_of(photo, silhouette(fitted, shape), shape)
+
+    def on_clean_paper(drawing):
+        """Without the captions and smudges around the head."""
+        near = cv2.GaussianBlur(cv2.dilate(matte, np.ones((21, 21))), (0, 0), 2) / 255
+        return np.rint(PAPER + near * (drawing - PAPER)).astype(np.uint8)
+
+    sketch, fitted = on_clean_paper(sketch), on_clean_paper(fitted)
+    skin = skin_mask(photo, shape, matte)
+    return Example(photo, sketch, fitted, matte, skin, known, faithful, unfitted=fitted)
+
+
+def model_labelled(face, draw):
+    """An example from a London photo, which has no sketch: `draw` gives the network's planes.
+
+    London's light is the same for everyone, so here a darker face does mean darker skin.
+    """
+    photo, shape, known = on_canvas(face)
+    lines, _, matte = draw(photo)
+    matte = cv2.GaussianBlur(cv2.medianBlur(np.uint8(matte > 127) * 255, 7), (0, 0), 0.8)
+    skin = skin_mask(photo, shape, matte)
+    share, lines = skin / np.float32(255), lines / np.float32(255)
+    lines *= 1 + share * (0.94 / np.quantile(lines[skin > 200], 0.7) - 1)
+    depth = np.clip((150 - skin_colour(photo).mean()) / 75, 0, 1)
+    lines = cv2.convertScaleAbs(shaded(lines, photo / np.float32(255), share, depth), alpha=255)
+    return Example(photo, lines, lines, matte, skin, known, faithful=False)

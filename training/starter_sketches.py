@@ -1,0 +1,45 @@
+"""Rebuild `assets/starter/sketches`, and what the built-in style learns from them.
+
+Each sketch is the guide network's drawing of a starter photo, redrawn in rendered strokes. No
+pixel of it comes from a research set.
+"""
+
+import cv2
+import numpy as np
+
+from facesketch import archive, assets
+from facesketch.faces.frame import HEIGHT, WIDTH
+from facesketch.faces.images import read_image, to_grey, write_image
+from facesketch.files import write_whole
+from facesketch.style.style import Style
+from facesketch.synthesis.adaptation import adapt, guess
+from facesketch.synthesis.direction import Direction
+from facesketch.synthesis.pencil import pencil
+
+SCALE = assets.STARTER_SKETCH_SCALE
+# The guide is a little timid, as a mean of several artists is.
+TONE = np.interp(np.arange(256), [0, 60, 130, 210, 250, 255], [0, 46, 120, 210, 250, 255])
+PLAIN = {"shift": np.zeros((2, 2, 2), np.float32), "tone": np.rint(TONE).astype(np.uint8)}
+
+
+def main():
+    photos, sketches = [], []
+    for seed, path in enumerate(sorted(assets.STARTER_PHOTOS.glob("*.jpg"))):
+        photo = read_image(path)
+        photos.append(cv2.resize(photo, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
+        smooth = guess(photos[-1], Direction(np.array(photos), np.empty(0), True, PLAIN))
+        large = (
+            cv2.resize(image, (WIDTH * SCALE, HEIGHT * SCALE), interpolation=cv2.INTER_CUBIC)
+            for image in (smooth, to_grey(photo))
+        )
+        sketch = pencil(next(large), 1, next(large), seed)
+        write_image(assets.STARTER_SKETCHES / path.name, sketch, quality=80)
+        sketches.append(cv2.resize(sketch, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
+    style = Style([], np.array(photos), np.array(sketches), [])
+    style.directions["sketch"].learnt = PLAIN
+    adapt(style.directions["photo"])
+    write_whole(assets.STARTER_LEARNT, archive.pack("learnt", {}, style.learnt()))
+
+
+if __name__ == "__main__":
+    main()
