@@ -41,6 +41,10 @@ class GalleryError(FacesketchError):
     """A gallery is missing, damaged or too new, or cannot do what was asked."""
 
 
+class NotFoundError(GalleryError):
+    """There is no such person, search or page."""
+
+
 class DataError(FacesketchError):
     """A data set is missing or incomplete."""
 

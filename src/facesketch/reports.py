@@ -23,7 +23,7 @@ def csv_bytes(rows: Iterable[Sequence[object]], *, for_excel: bool = False) -> b
     return text.getvalue().encode("utf-8-sig" if for_excel else "utf-8")
 
 
-def _data_url(image: bytes) -> str:
+def data_url(image: bytes) -> str:
     kind = "png" if image.startswith(b"\x89PNG") else "jpeg"
     return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
 
@@ -32,5 +32,5 @@ def page_bytes(template: Path, **values: Any) -> bytes:
     """A page that needs no other file. `template` extends `report_base.html`."""
     loader = jinja2.FileSystemLoader([template.parent, Path(__file__).parent])
     pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
-    pages.filters["data_url"] = _data_url
+    pages.filters["data_url"] = data_url
     return pages.get_template(template.name).render(values).encode()

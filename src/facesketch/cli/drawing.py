@@ -160,9 +160,7 @@ def _aligned(choice: "Choice", file: "Encoded") -> tuple[bytes, list[list[float]
     from facesketch.faces.images import encode_image
 
     faces = choice.faces(file)
-    face = faces[0]
-    framed = face.as_sketch() if face.landmarks.drawn > 3 else face.as_photo()
-    return encode_image(framed), face.eyes.round(2).tolist(), took_largest(faces)
+    return encode_image(faces[0].as_found()), faces[0].eyes.round(2).tolist(), took_largest(faces)
 
 
 def align(

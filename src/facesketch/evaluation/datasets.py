@@ -11,10 +11,10 @@ import numpy as np
 from facesketch.errors import DataError, FacesketchError
 from facesketch.execution.executor import Threads
 from facesketch.faces.face import Choice, Face
+from facesketch.faces.images import to_rgb
 from facesketch.faces.listing import list_images
 from facesketch.faces.pairing import pair_folders
 from facesketch.faces.paper import levels
-from facesketch.faces.images import to_rgb
 from facesketch.style.pairs import Pair
 from facesketch.style.style import Style
 

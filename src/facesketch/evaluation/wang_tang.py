@@ -9,9 +9,10 @@ from facesketch.evaluation import variations, wang_tang_figures
 from facesketch.evaluation.bench import WEIGHTS, Bench, Images
 from facesketch.evaluation.datasets import Pairs
 from facesketch.evaluation.report import Curves, Report
-from facesketch.evaluation.scores import match_curve
+from facesketch.evaluation.scores import distance_scores, match_curve
 from facesketch.faces.paper import level
 from facesketch.recognition.appearance import appearance, pixels, shape_and_texture
+from facesketch.recognition.classifiers import PCA
 from facesketch.recognition.graph_matching import Graph, match_graphs
 from facesketch.recognition.synthesis_matcher import fit_on_pairs
 from facesketch.synthesis.direction import Direction
@@ -65,14 +66,19 @@ def _sides(bench: Bench, first: Pairs, rest: Pairs) -> dict[str, Sides]:
     pairs = list(zip(rest.photos, rest.sketches, strict=True))
     work = partial(_eigen_vectors, bench.direction(first, "sketch"))
     eigen = np.array(list(bench.executor.map(work, pairs, "eigen to sketch")))
-    sides = {
+    return {
         "Eigentransform": (eigen[:, 0], eigen[:, 1]),
         "MRF_SS": (sketches, _vectors(bench.synthesize(first, rest.photos, "sketch", MRF()))),
         "MRF_SP": (_vectors(bench.synthesize(first, rest.sketches, "photo", MRF())), photos),
         "LLE": (sketches, _vectors(bench.synthesize(first, rest.photos, "sketch", LLE()))),
-        "direct": (_vectors(rest.sketches, pixels), _vectors(rest.photos, pixels)),
     }
-    return sides
+
+
+def _eigenface(faces: Pairs, draw: np.ndarray) -> np.ndarray:
+    """Sketches straight against photos, on the eigenfaces of subset II's photos."""
+    photos, sketches = _vectors(faces.photos, pixels), _vectors(faces.sketches[draw], pixels)
+    project = PCA().fit(np.delete(photos, draw, axis=0)).transform
+    return match_curve(distance_scores(project(sketches), project(photos[draw])))
 
 
 def _recognition(bench: Bench, report: Report) -> None:
@@ -112,7 +118,7 @@ def _recognition(bench: Bench, report: Report) -> None:
     )
     elastic = match_graphs(*graphs)
     lines = {
-        "Eigenface": curves("pca", "direct"),
+        "Eigenface": np.array([_eigenface(rest, draw) for draw in draws]),
         "EGM": np.array([match_curve(elastic[np.ix_(draw, draw)]) for draw in draws]),
         "Nonlinear": curves("kernel", "LLE"),
         **best,

@@ -7,9 +7,9 @@ import numpy as np
 from facesketch.evaluation.bench import Bench, Images
 from facesketch.evaluation.datasets import Pairs
 from facesketch.evaluation.report import Curves, Report
-from facesketch.evaluation.scores import match_curve
+from facesketch.evaluation.scores import distance_scores, match_curve
 from facesketch.faces.images import to_grey
-from facesketch.recognition.appearance import appearance
+from facesketch.recognition.appearance import pixels
 from facesketch.recognition.classifiers import PCA
 from facesketch.synthesis.direction import Method
 from facesketch.synthesis.mrf import MRF
@@ -58,11 +58,14 @@ def _figure_4(report: Report, made: dict[str, Images], test: Pairs) -> None:
         "PCA is fitted on the artist's test sketches, which are also the gallery, as in the paper."
     )
     table = report.table("figure4", "Figure 4: found by PCA, in percent, by dimension", about)
-    gallery, lines = np.array([*map(appearance, test.sketches)]), {}
+    gallery, lines = np.array([*map(pixels, test.sketches)]), {}
     fitted = {dimensions: PCA(dimensions).fit(gallery) for dimensions in DIMENSIONS}
     for name, images in made.items():
-        queries = np.array([*map(appearance, images)])
-        curves = [match_curve(pca.embed(queries) @ pca.embed(gallery).T) for pca in fitted.values()]
+        queries = np.array([*map(pixels, images)])
+        curves = [
+            match_curve(distance_scores(*map(pca.transform, (queries, gallery))))
+            for pca in fitted.values()
+        ]
         for rank in (1, 10):
             lines[row := f"{name} rank {rank}"] = [curve[rank - 1] for curve in curves]
             published = dict(zip((50, 99), FIGURE_4.get((name, rank), ()), strict=False))

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from facesketch.errors import FaceError, NoFaceError, SettingsError, SeveralFacesError
 from facesketch.faces.detect import find_faces
 from facesketch.faces.frame import EYES, HEIGHT, WIDTH, Transform
-from facesketch.faces.images import ImageLike, name_of, read_image, to_grey
+from facesketch.faces.images import Encoded, ImageLike, name_of, read_image, to_grey
 from facesketch.faces.landmarks import Landmarks, locate
 from facesketch.faces.paper import paper_level
 
@@ -26,6 +26,7 @@ class Face:
     eyes: np.ndarray = field(default_factory=EYES.copy)
     name: str = "image"
     found: Landmarks | None = None
+    file: Encoded | None = None  # what the image was decoded from, if it came that way
 
     @cached_property
     def transform(self) -> Transform:
@@ -42,15 +43,21 @@ class Face:
         """The landmarks in the frame."""
         return self.transform(self.landmarks.points)
 
-    def as_photo(self) -> np.ndarray:
+    def as_photo(self, scale: int = 1) -> np.ndarray:
         """In the frame, with the image's edge carried on wherever the frame passes it."""
-        return self.transform.warp(self.image)
+        larger = self.transform.then(Transform.resize(scale))
+        return larger.warp(self.image, (WIDTH * scale, HEIGHT * scale))
 
-    def as_sketch(self) -> np.ndarray:
+    def as_sketch(self, scale: int = 1) -> np.ndarray:
         """In the frame and in grey, with blank paper wherever the frame passes the image."""
-        part, rest = self.transform.crop(self.image, (WIDTH, HEIGHT))
+        size = WIDTH * scale, HEIGHT * scale
+        part, rest = self.transform.then(Transform.resize(scale)).crop(self.image, size)
         part = to_grey(part)
-        return rest.warp(part, fill=paper_level(part))
+        return rest.warp(part, size, fill=paper_level(part))
+
+    def as_found(self, scale: int = 1) -> np.ndarray:
+        """As a sketch if it clearly is one, and otherwise as a photo."""
+        return self.as_sketch(scale) if self.landmarks.drawn > 3 else self.as_photo(scale)
 
 
 FaceLike = ImageLike | Face
@@ -80,10 +87,11 @@ class Choice:
         if isinstance(source, Face):
             return [source]
         image, name = read_image(source), name_of(source)
+        file = source if isinstance(source, Encoded) else None
         if self.aligned:
-            return [Face(image, _frame_eyes(image, name), name)]
+            return [Face(image, _frame_eyes(image, name), name, None, file)]
         if self.eyes is not None:
-            return [Face(image, _checked_eyes(self.eyes, image, name), name)]
+            return [Face(image, _checked_eyes(self.eyes, image, name), name, None, file)]
         found = find_faces(to_grey(image))
         if self.face == "all" or (self.face or 0) > len(found):
             found = find_faces(to_grey(image), thorough=True)
@@ -91,7 +99,7 @@ class Choice:
             raise NoFaceError(
                 f"{name}: no face found; give the eye positions in pixels, as --eyes X1,Y1,X2,Y2"
             )
-        faces = [Face(image, one.eyes, name, one) for one in found]
+        faces = [Face(image, one.eyes, name, one, file) for one in found]
         if isinstance(self.face, int):
             if self.face > len(faces):
                 raise FaceError(f"{name}: no face {self.face}; it has {_listed(faces)}")

@@ -4,6 +4,7 @@ import io
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -19,6 +20,7 @@ SYNTHETIC = "Synthetic image, made by facesketch. It is not a photograph of a re
 # Listed so that Pillow never hands a file to a plugin that runs a program, as EPS's does.
 _FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP", "PPM", "GIF")
 _WRITABLE = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
+_DAMAGE = (OSError, ValueError, TypeError, SyntaxError, EOFError, RuntimeError)
 _DESCRIPTION_TAG = 0x010E
 
 pi_heif.register_heif_opener()
@@ -63,9 +65,23 @@ def read_image(source: ImageLike) -> np.ndarray:
         empty = not (source.content if isinstance(source, Encoded) else Path(name).stat().st_size)
         cause = "the file is empty" if empty else f"not an image ({', '.join(_FORMATS)})"
         raise ImageError(f"{name}: {cause}") from error
-    except (OSError, ValueError, TypeError, SyntaxError, EOFError, RuntimeError) as error:
+    except _DAMAGE as error:
         cause = getattr(error, "strerror", None) or f"damaged or unsupported image ({error})"
         raise ImageError(f"{name}: {cause}") from error
+
+
+def pixels_in(file: BinaryIO, name: str) -> int:
+    """From the header alone. What is not an image counts 0, and `read_image` says why."""
+    try:
+        with Image.open(file, formats=_FORMATS) as image:
+            pixels = image.width * image.height
+    except Image.DecompressionBombError as error:
+        raise _too_large(name) from error
+    except _DAMAGE:
+        return 0
+    if pixels > MAX_PIXELS:
+        raise _too_large(name)
+    return pixels
 
 
 def _too_large(name: str) -> ImageError:

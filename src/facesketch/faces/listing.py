@@ -4,6 +4,7 @@ import glob
 import os
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from facesketch.errors import ImageError
@@ -14,7 +15,25 @@ SUFFIXES = {
     *(".jpg", ".jpeg", ".jfif", ".png", ".heic", ".heif", ".avif", ".webp"),
     *(".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pbm", ".gif"),
 }
+_HIDDEN = (".", "__MACOSX")
 MAX_FILE_BYTES = 2**31  # more than any image within the pixel limit needs
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that waits on disk at `stored`, and that the user knows by `name`."""
+
+    name: str
+    stored: Path
+
+    def read(self) -> Encoded:
+        return Encoded(self.name, self.stored.read_bytes())
+
+
+def is_image(path: Path, alone: bool = False) -> bool:
+    """Whether a file found in a folder is taken. One that was named `alone` may have any suffix."""
+    hidden = any(part.startswith(_HIDDEN) and part != ".." for part in path.parts)
+    return not hidden and (path.suffix.lower() in SUFFIXES or (alone and len(path.parts) == 1))
 
 
 def list_images(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
@@ -37,16 +56,17 @@ def _images_under(folder: Path) -> list[Path]:
     for parent, folders, files in os.walk(
         folder, onerror=lambda e: images.append(Path(e.filename))
     ):
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
-        images.extend(path for path in paths if path.suffix.lower() in SUFFIXES)
+        folders[:] = sorted(name for name in folders if not name.startswith(_HIDDEN))
+        images.extend(Path(parent, name) for name in sorted(files) if is_image(Path(name)))
     return images
 
 
-def fetch(source: PathLike | Encoded) -> Encoded:
+def fetch(source: PathLike | Encoded | Upload) -> Encoded:
     """Read a file into memory."""
     if isinstance(source, Encoded):
         return source
+    if isinstance(source, Upload):
+        return source.read()
     path = Path(source)
     try:
         if path.is_dir():

@@ -84,7 +84,7 @@ def pair_files(
     return pairing
 
 
-def _pair_by_table(photos: list[Path], sketches: list[Path], source: PathLike | Encoded) -> Pairing:
+def pair_by_table(photos: list[Path], sketches: list[Path], source: PathLike | Encoded) -> Pairing:
     table = read_table(source, ["photo"])
     if "sketch" not in table.columns:
         raise PairingError(f"{table.name}: it needs the columns photo and sketch")
@@ -121,7 +121,7 @@ def pair_folders(
         if not root.is_dir() or files == [root]:
             raise PairingError(f"{root}: not a folder with images in it")
     if table is not None:
-        return _pair_by_table(listed[0], listed[1], table)
+        return pair_by_table(listed[0], listed[1], table)
     if roots[0].samefile(roots[1]):
         raise PairingError(f"{photos}: photos and sketches in one folder need a table of pairs")
     return pair_files(listed[0], listed[1], roots)

@@ -48,6 +48,7 @@ MIGRATIONS = [
         search INTEGER NOT NULL REFERENCES searches, place INTEGER NOT NULL,
         name TEXT NOT NULL, hash TEXT NOT NULL, framed BLOB, original BLOB,
         PRIMARY KEY (search, place));
+    CREATE INDEX queries_by_hash ON queries (hash);
     CREATE TABLE candidates (
         search INTEGER NOT NULL REFERENCES searches, rank INTEGER NOT NULL,
         person INTEGER, photo INTEGER, id TEXT, source TEXT,

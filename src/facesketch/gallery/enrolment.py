@@ -14,7 +14,7 @@ from facesketch.errors import FacesketchError, GalleryError
 from facesketch.execution.executor import Executor
 from facesketch.faces.face import Choice
 from facesketch.faces.images import Encoded, encode_image
-from facesketch.faces.listing import fetch
+from facesketch.faces.listing import Upload, fetch
 from facesketch.files import printable
 from facesketch.gallery import people
 from facesketch.gallery.database import Database, state
@@ -56,7 +56,7 @@ class Enrolment:
 class Entry:
     """A file to enrol, under the ID `person` or else under its own path."""
 
-    file: Path | Encoded
+    file: Path | Encoded | Upload
     person: str | None
     details: dict[str, str]
     digest: bytes = b""
@@ -64,7 +64,7 @@ class Entry:
     @property
     def source(self) -> str:
         given = self.file
-        return printable(given.name if isinstance(given, Encoded) else os.path.abspath(given))  # noqa: PTH100
+        return printable(os.path.abspath(given) if isinstance(given, Path) else given.name)  # noqa: PTH100
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class _Plan:
 
 
 def _plan(db: Connection, entry: Entry, redo: bool, readmit: bool) -> _Plan:
-    source, wanted, uploaded = entry.source, entry.person, isinstance(entry.file, Encoded)
+    source, wanted, uploaded = entry.source, entry.person, not isinstance(entry.file, Path)
     rows = db.execute(
         "SELECT photos.number, id, source, hash FROM photos JOIN people ON people.number = person "
         "WHERE photos.number IN (SELECT number FROM photos WHERE source = ? "

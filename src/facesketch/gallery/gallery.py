@@ -12,11 +12,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facesketch.errors import GalleryError, SettingsError
+from facesketch.errors import GalleryError, NotFoundError, SettingsError
 from facesketch.execution.executor import Executor, local
 from facesketch.faces.face import Choice, Face, FaceLike
-from facesketch.faces.images import Encoded, encode_image, name_of
-from facesketch.faces.listing import fetch, list_images
+from facesketch.faces.images import Encoded, encode_image
+from facesketch.faces.listing import Upload, fetch, list_images
 from facesketch.files import PathLike, printable
 from facesketch.gallery import index, log, matchers, people
 from facesketch.gallery.database import Database, bump, state
@@ -96,7 +96,7 @@ class Gallery:
 
     def enroll(
         self,
-        inputs: PathLike | Iterable[PathLike | Encoded],
+        inputs: PathLike | Iterable[PathLike | Encoded | Upload],
         *,
         metadata: PathLike | Metadata | None = None,
         person: str | None = None,
@@ -118,11 +118,11 @@ class Gallery:
         if person is not None and not person.strip():
             raise SettingsError("a person's ID cannot be blank")
         given = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
-        files: list[Path | Encoded] = [one for one in given if isinstance(one, Encoded)]
-        files += list_images(one for one in given if not isinstance(one, Encoded))
+        files: list[Path | Encoded | Upload] = [o for o in given if isinstance(o, Encoded | Upload)]
+        files += list_images(one for one in given if not isinstance(one, Encoded | Upload))
         if len(files) > 1 and eyes is not None:
             raise SettingsError("eye positions are for one image, but there are several")
-        paths = [Path(one.name) if isinstance(one, Encoded) else one for one in files]
+        paths = [one if isinstance(one, Path) else Path(one.name) for one in files]
         claims = {}
         if metadata is not None:
             matched = (metadata if isinstance(metadata, Metadata) else Metadata(metadata)).match(
@@ -215,7 +215,7 @@ class Gallery:
             "several queries were combined": len(faces) > 1,
             "a region was left out": bool(hide),
         }
-        queries = list(map(_logged, files, faces, drawn))
+        queries = list(map(_logged, faces, drawn))
         with self._database.writing() as db:
             number = log.record(
                 db,
@@ -260,7 +260,7 @@ class Gallery:
         with self._database.writing() as db:
             mark = "UPDATE candidates SET shortlisted = ? WHERE search = ? AND rank = ?"
             if not db.execute(mark, (listed, number, rank)).rowcount:
-                raise GalleryError(f"search {number} has no candidate at rank {rank}")
+                raise NotFoundError(f"search {number} has no candidate at rank {rank}")
 
     def portrait(self, photo: int | None) -> bytes | None:
         """A photo's face in the frame, as JPEG; None once it has been removed or replaced."""
@@ -327,16 +327,15 @@ class Gallery:
             ) from error
 
 
-def _folder_name(file: Path | Encoded, path: Path, wanted: bool) -> str | None:
-    parent = path.parent if isinstance(file, Encoded) else path.absolute().parent
-    return printable(parent.name) or None if wanted else None
+def _folder_name(file: Path | Encoded | Upload, path: Path, wanted: bool) -> str | None:
+    parent = file.absolute().parent if isinstance(file, Path) else path.parent
+    return (printable(parent.name) or None) if wanted else None
 
 
-def _logged(file: Any, face: Face, drawn: bool) -> tuple[str, str, bytes, bytes]:
-    original = file.content if isinstance(file, Encoded) else encode_image(face.image)
+def _logged(face: Face, drawn: bool) -> tuple[str, str, bytes, bytes]:
+    original = face.file.content if face.file else encode_image(face.image)
     framed = encode_image(face.as_sketch() if drawn else face.as_photo())
-    name = face.name if isinstance(file, Face) else name_of(file)
-    return printable(name), hashlib.sha256(original).hexdigest(), framed, original
+    return printable(face.name), hashlib.sha256(original).hexdigest(), framed, original
 
 
 def _user() -> str:

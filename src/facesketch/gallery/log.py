@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from sqlite3 import Connection
 from typing import Any
 
-from facesketch.errors import GalleryError
+from facesketch.errors import NotFoundError
 from facesketch.faces.listing import fold
 from facesketch.gallery.filters import Filter
 from facesketch.gallery.people import details_of
@@ -42,7 +42,7 @@ def record(
     after_showing = False
     if edit_of is not None:
         edit_of = read(db, edit_of).edit_of or edit_of
-        after_showing = any(one.shown for one in versions(db, edit_of))
+        after_showing = _ever_shown(db, edit_of)
     lists = json.dumps(list(map(str, filters))), json.dumps(list(hidden))
     said = _now(), operator, case, matcher, *lists, searched, json.dumps(list(beyond))
     search = db.execute(
@@ -62,6 +62,17 @@ def record(
             (search, rank, score, chance, photo),
         ).rowcount
     return int(search or 0)
+
+
+def _ever_shown(db: Connection, original: int) -> bool:
+    """Whether candidates were shown for this sketch or an edit of it, in any search of its file."""
+    same_file = "SELECT search FROM queries WHERE hash IN (SELECT hash FROM queries WHERE search = :original)"
+    shown = db.execute(
+        f"SELECT 1 FROM searches WHERE shown NOT NULL AND (number IN ({same_file}) "
+        f"OR edit_of IN ({same_file}))",
+        {"original": original},
+    )
+    return bool(shown.fetchone())
 
 
 def _result(db: Connection, row: Sequence[Any], top: int = -1) -> SearchResult:
@@ -86,7 +97,7 @@ def _result(db: Connection, row: Sequence[Any], top: int = -1) -> SearchResult:
 def read(db: Connection, number: int) -> SearchResult:
     row = db.execute(f"SELECT {_COLUMNS} FROM searches WHERE number = ?", [number]).fetchone()
     if not row:
-        raise GalleryError(f"the log has no search {number}")
+        raise NotFoundError(f"the log has no search {number}")
     return _result(db, row)
 
 

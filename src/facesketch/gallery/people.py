@@ -8,7 +8,7 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from facesketch.errors import GalleryError
+from facesketch.errors import NotFoundError
 from facesketch.gallery.database import bump, state
 
 VECTOR = np.dtype("<f2")
@@ -30,7 +30,7 @@ class Person:
 def number_of(db: Connection, person: str) -> int:
     row = db.execute("SELECT number FROM people WHERE id = ?", [person]).fetchone()
     if not row:
-        raise GalleryError(f"nobody has the ID {person!r}; list the gallery to see its IDs")
+        raise NotFoundError(f"nobody has the ID {person!r}; list the gallery to see its IDs")
     return int(row[0])
 
 

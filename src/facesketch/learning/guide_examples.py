@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from facesketch.faces import augment
 from facesketch.faces.frame import HEIGHT, WIDTH, Transform
 from facesketch.faces.images import to_grey, to_rgb
 from facesketch.faces.landmarks import COUNT, MIDLINE, PAIRS
 from facesketch.faces.morph import flow_between, pixel_grid, sample
 from facesketch.faces.paper import level
-from facesketch.faces import augment
 from facesketch.synthesis.guide import (
     PADDED,
     SKIN_LEVEL,

@@ -72,9 +72,9 @@ def _within(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return between, variances, axes
 
 
-def _fisher(rows: np.ndarray, labels: np.ndarray, ridge: float = 0.0) -> np.ndarray:
+def _fisher(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
     between, variances, axes = _within(rows, labels)
-    whiten = axes / np.sqrt(variances + ridge * variances.mean())
+    whiten = axes / np.sqrt(variances)
     return whiten @ principal_axes(between @ whiten)[1]
 
 
@@ -169,8 +169,8 @@ class RandomSamplingLDA(Classifier):
 
     members: int = 10
     fixed: float = 0.3
-    random: float = 0.3
-    bag: float = 0.7
+    random: float = 0.35
+    bag: float = 0.9
     seed: int = 0
 
     def _discriminate(self, rows: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:

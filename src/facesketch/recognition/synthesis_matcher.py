@@ -10,7 +10,7 @@ from facesketch import archive
 from facesketch.errors import SettingsError, StyleError
 from facesketch.execution.executor import Executor
 from facesketch.faces.face import Face
-from facesketch.recognition.appearance import appearance, covered
+from facesketch.recognition.appearance import appearance, covered, mirrored
 from facesketch.recognition.calibration import Calibration
 from facesketch.recognition.classifiers import CLASSIFIERS, Classifier, classifier_for
 from facesketch.recognition.matcher import Matcher
@@ -20,7 +20,7 @@ from facesketch.synthesis.methods import method_from_json, method_to_json, name_
 # What both sides become: the paper's first strategy, and its second.
 STRATEGIES = ("sketch", "photo")
 FEWEST_PAIRS = 10
-_MOST_PAIRS = 300  # synthesized for the classifier; each costs a search through all the pairs
+_MOST_PAIRS = 153  # synthesized for the classifier; each costs a search through all the pairs
 
 
 def check_strategy(strategy: str) -> None:
@@ -29,9 +29,9 @@ def check_strategy(strategy: str) -> None:
 
 
 def fit_on_pairs(classifier: str | Classifier, first: np.ndarray, second: np.ndarray) -> Classifier:
-    """Row i of `first` and of `second` show one person."""
-    labels = np.tile(np.arange(len(first)), 2)
-    return classifier_for(classifier).fit(np.vstack([first, second]), labels)
+    """Row i of `first` and of `second` show one person. Mirror images count as other people."""
+    sides = [np.vstack([side, mirrored(side)]) for side in (first, second)]
+    return classifier_for(classifier).fit(np.vstack(sides), np.tile(np.arange(2 * len(first)), 2))
 
 
 def _synthesized(

@@ -1,5 +1,6 @@
 """From a user's image to a finished picture: which face, how it is framed, and how large."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -53,7 +54,7 @@ class Picture:
         if in_place and not self.choice.aligned:
             image, remark = self._in_place(faces, direction, sketches_at), ""
         else:
-            face = self._with_headroom(faces[0], direction)
+            face = self.with_headroom(faces[0], direction)
             size = self._covering(WIDTH, HEIGHT)
             image = _resized(self._head(face, size[0] / WIDTH, direction, sketches_at), size)
             remark = took_largest(faces)
@@ -61,13 +62,18 @@ class Picture:
             return Image.fromarray(image), remark
         return mark_synthetic(Image.fromarray(to_grey(image) if self.grey else image)), remark
 
+    @property
+    def most_pixels(self) -> int:
+        """Of one head at the size asked for."""
+        return min(math.prod(self._covering(WIDTH, HEIGHT)), WIDTH * HEIGHT * _MOST_SCALE**2)
+
     def _covering(self, width: int, height: int) -> tuple[int, int]:
         wanted = _sides(self.size)
         scale = max(wanted[0] / width, wanted[1] / height) if wanted else 1
         scale = min(scale, 1.25 * LARGEST / max(width, height))
         return max(round(width * scale), 1), max(round(height * scale), 1)
 
-    def _with_headroom(self, face: Face, direction: Direction) -> Face:
+    def with_headroom(self, face: Face, direction: Direction) -> Face:
         """Only the guide can draw a face smaller than the frame has it; patches need it in place."""
         if self.choice.aligned or not (direction.to_sketch and isinstance(self.method, Guided)):
             return face
@@ -116,7 +122,7 @@ class Picture:
         centres = [to_page(face.eyes.mean(axis=0)) for face in faces]
         # The largest is probably the nearest, so it goes on top.
         for number, face in reversed(list(enumerate(faces))):
-            face = self._with_headroom(face, direction)
+            face = self.with_headroom(face, direction)
             head = self._head(face, to_page.scale / face.transform.scale, direction, sketches_at)
             from_head = (
                 Transform.resize(WIDTH / head.shape[1]).then(face.transform.inverse).then(to_page)

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from facesketch.errors import SettingsError
 from facesketch.synthesis.cascade import Programme, cascade
 from facesketch.synthesis.direction import Method

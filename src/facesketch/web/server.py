@@ -1,0 +1,123 @@
+"""The application, and running it."""
+
+import logging
+import secrets
+import signal
+import socket
+import sys
+from collections.abc import Callable, Collection
+from contextlib import closing, suppress
+from pathlib import Path
+from threading import Thread
+from typing import Any
+
+import platformdirs
+import uvicorn
+from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.security import HTTPBearer
+
+import facesketch
+from facesketch.errors import FacesketchError, GalleryError, NotFoundError, SettingsError
+from facesketch.gallery.gallery import Gallery
+from facesketch.gallery.results import NOTICE
+from facesketch.gallery.starter import starter_gallery
+from facesketch.recognition.regions import REGIONS
+from facesketch.style.style import Style
+from facesketch.synthesis.methods import METHODS
+from facesketch.web import drawing, people, searching, styles, uploads
+from facesketch.web.guard import Guard
+from facesketch.web.workspace import BUILTIN, Shared, Shelf, Workspace
+
+log = logging.getLogger("facesketch")
+_STATIC = {path.name: path for path in Path(__file__).with_name("static").iterdir()}
+_PAGES = {**_STATIC, "": _STATIC["index.html"], "docs": _STATIC["docs.html"]}
+# Named here, since on Windows the registry decides what the standard library says.
+_TYPES = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
+_STATUS = {NotFoundError: 404, GalleryError: 409, SettingsError: 400, OSError: 507}
+
+
+def state(shared: Shared) -> dict[str, Any]:
+    """What there is to choose from."""
+    return {
+        "gallery": None if shared.starter else shared.gallery.folder.absolute().name,
+        "people": len(shared.gallery),
+        "columns": shared.gallery.columns(),
+        "styles": [BUILTIN, *shared.shelf.files()],
+        "methods": list(METHODS),
+        "regions": list(REGIONS),
+        "notice": NOTICE,
+    }
+
+
+async def _explained(_: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, RequestValidationError):
+        wrong = (f"{one['loc'][-1]}: {one['msg']}" for one in error.errors())
+        return JSONResponse({"detail": "; ".join(wrong).encode(errors="replace").decode()}, 422)
+    status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 422)
+    return JSONResponse(
+        {"detail": str(error).encode(errors="replace").decode(), "error": type(error).__name__},
+        status,
+    )
+
+
+def application(workspace: Workspace, token: str, hosts: Collection[str]) -> Guard:
+    # FastAPI's own documentation pages load their code from a CDN.
+    app = FastAPI(title="facesketch", version=facesketch.__version__, docs_url=None, redoc_url=None)
+    app.state.workspace = workspace
+    api = APIRouter(prefix="/api", dependencies=[Depends(HTTPBearer(auto_error=False))])
+    api.get("/state", tags=["Draw"])(state)
+    for module in (drawing, searching, people, styles, uploads):
+        api.include_router(module.router)
+    app.include_router(api)
+    for kind in (FacesketchError, OSError, UnicodeError, RequestValidationError):
+        app.add_exception_handler(kind, _explained)
+
+    @app.get("/", include_in_schema=False)
+    @app.get("/{name}", include_in_schema=False)
+    async def page(name: str = "") -> FileResponse:
+        if name not in _PAGES:
+            raise NotFoundError("no such page")
+        return FileResponse(_PAGES[name], media_type=_TYPES[_PAGES[name].suffix])
+
+    return Guard(app, token, hosts)
+
+
+def _warm_up() -> None:
+    """So that the first request finds the kernels compiled and the models loaded."""
+    style = Style.builtin()
+    style.sketch(style.photos[0])
+
+
+def run(
+    folder: Path | None, shelf: Path | None, host: str, port: int, announce: Callable[[str], None]
+) -> None:
+    """Serve until interrupted. `announce` gets the address, with its token, once it answers."""
+    if host in ("", "0.0.0.0", "::"):
+        raise SettingsError("--host must be one address or name, since the Host header is checked")
+    try:
+        listener = socket.create_server((host, port))
+    except OSError as error:
+        raise FacesketchError(f"cannot listen on {host}:{port} ({error}); try --port 0") from error
+    # Uvicorn raises the signal again when it has stopped; this lets the uploads be deleted first.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with listener, Gallery(folder) if folder else starter_gallery() as gallery:
+        shelf = shelf or platformdirs.user_data_path("facesketch") / "styles"
+        workspace, token = Workspace(gallery, Shelf(shelf), not folder), secrets.token_urlsafe(24)
+        port = listener.getsockname()[1]
+        names = {host.lower(), "localhost"}
+        hosts = {f"{name}:{port}" for name in names} | (names if port == 80 else set())
+        config = uvicorn.Config(
+            application(workspace, token, hosts), log_level="warning", lifespan="off", ws="none"
+        )
+        announce(f"http://{host}:{port}/?token={token}")
+        log.info("Open that address in a browser. Ctrl-C stops the server.")
+        Thread(target=_warm_up).start()
+        with closing(workspace.staging), suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
