@@ -32,7 +32,9 @@ def under(prefix: str, arrays: Arrays) -> Arrays:
 def _checksum(arrays: Arrays) -> int:
     total = 0
     for name, array in sorted(arrays.items()):
-        total = zlib.crc32(array, zlib.crc32(f"{name} {array.dtype} {array.shape}".encode(), total))
+        total = zlib.crc32(
+            array.data, zlib.crc32(f"{name} {array.dtype} {array.shape}".encode(), total)
+        )
     return total
 
 

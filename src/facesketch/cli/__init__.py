@@ -3,6 +3,7 @@
 import logging
 import sys
 import warnings
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -13,7 +14,7 @@ from facesketch.errors import FacesketchError, SettingsError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-_PANELS = {
+_PANELS: dict[str, list[Callable[..., None]]] = {
     "Start here": [starting.demo, starting.serve],
     "Draw": [drawing.sketch, drawing.photo, training.train, drawing.align],
     "Search": [

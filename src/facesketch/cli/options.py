@@ -66,7 +66,9 @@ def matcher_from(style: Path | None, strategy: str | None, file: Path | None) ->
         raise SettingsError("give --style, with or without --strategy, or else --matcher")
     import facesketch as fs
 
-    return fs.Style.load(style).matcher(strategy) if style else file and fs.load_matcher(file)
+    if style:
+        return fs.Style.load(style).matcher(strategy)
+    return fs.load_matcher(file) if file else None
 
 
 def existing(folder: Path) -> "Gallery":

@@ -45,7 +45,7 @@ def enroll(
 
     if not metadata and (file_column or person_column or dates):
         raise SettingsError("--file-column, --person-column and --dates go with --metadata")
-    told = set()
+    told: set[str] = set()
 
     def report(outcome: "Outcome") -> None:
         if outcome.message:

@@ -1,4 +1,4 @@
-"""Simulated changes to aligned faces. None of them is used in training."""
+"""Simulated changes to aligned faces."""
 
 from collections.abc import Callable
 

@@ -52,7 +52,9 @@ def get_cuhk(folder: Path, zips: Sequence[Path] = (), site: str = SITE) -> Path:
                 file.unlink()  # or the next run would take it for a finished download
             raise
     for split in SPLITS:
-        pairing = pair_files(*([*map(Path, parts[split, kind])] for kind in ("photos", "sketches")))
+        pairing = pair_files(
+            [*map(Path, parts[split, "photos"])], [*map(Path, parts[split, "sketches"])]
+        )
         if pairing.problems:
             raise DataError(f"the {split} zips don't match: {'; '.join(pairing.problems[:4])}")
     for (split, kind), pictures in parts.items():

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +44,7 @@ class Table:
     ) -> None:
         self.put(row, column, float(np.mean(draws)), published, float(np.std(draws, ddof=1)))
 
-    def put_row(self, row: str, values: Mapping[str, float]) -> None:
+    def put_row(self, row: str, values: Mapping[Any, float]) -> None:
         for column, value in values.items():
             self.put(row, column, value)
 
@@ -60,7 +61,7 @@ class Curves:
     x_label: str
     y_label: str
     x: Sequence[float]
-    lines: Mapping[str, Sequence[float]]
+    lines: Mapping[str, Sequence[float] | np.ndarray]
 
     def layout(self) -> dict[str, object]:
         """Points and ticks, in a plot that is 100 units each way."""
@@ -68,7 +69,7 @@ class Curves:
         x_range, y_range = (self.x[0], self.x[-1] + 1e-9), (values.min(), values.max() + 1e-9)
         xs = np.interp(self.x, x_range, (0, 100))
         points = {
-            name: list(zip(xs, np.interp(line, y_range, (100, 0)), strict=False))
+            name: list(zip(xs, np.interp(np.asarray(line), y_range, (100, 0)), strict=False))
             for name, line in self.lines.items()
         }
         step = -(-len(xs) // 10)

@@ -20,9 +20,8 @@ def rank_one(scores: np.ndarray) -> float:
 
 def verification(scores: np.ndarray, false_accepts: float = 0.001) -> float:
     """The percentage of true pairs above the one threshold that admits that share of the false."""
-    threshold = np.quantile(
-        scores[~np.eye(*scores.shape, dtype=bool)], 1 - false_accepts, method="higher"
-    )
+    unrelated = scores[np.eye(len(scores), scores.shape[1]) == 0]
+    threshold = np.quantile(unrelated, 1 - false_accepts, method="higher")
     return float(100 * np.mean(scores.diagonal() > threshold))
 
 

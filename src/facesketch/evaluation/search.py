@@ -26,6 +26,10 @@ from facesketch.recognition.regions import hidden_mask
 from facesketch.style.style import Style
 from facesketch.synthesis.guided import Guided
 
+MASKS: dict[str, Change] = {
+    "face only": conditions.face_only,
+    "all but the face": conditions.without_face,
+}
 EITHER = {
     "blurred": conditions.blurred,
     "eyes 17 pixels apart": conditions.small,
@@ -167,13 +171,12 @@ def _changes(
 ) -> None:
     frames = searcher.frames
     table = report.table("masking", f"What it rests on, on {name}", "Both sides are painted over.")
-    for row, change in (
-        ("face only", conditions.face_only),
-        ("all but the face", conditions.without_face),
-    ):
+    for row, change in MASKS.items():
         _put(table, row, frames(sketches, True, change) @ frames(photos, False, change).T)
     for region in ("cap", "sunglasses", "mask"):
-        _put(table, f"--hide {region}", frames(sketches, True, hide=[region]) @ gallery.T)
+        _put(
+            table, f"hiding the {region} region", frames(sketches, True, hide=[region]) @ gallery.T
+        )
 
     about = (
         "Changed after alignment. Each composite is made of the training sketches' nearest parts."
@@ -187,7 +190,7 @@ def _changes(
     changes: dict[str, Change] = {**SKETCHES, "simulated composite": composite}
     for row, change in changes.items():
         _put(table, f"sketches: {row}", frames(sketches, True, change) @ gallery.T)
-    shown = {
+    shown: dict[str, Change] = {
         "Face only": conditions.face_only,
         "Black and white": conditions.faxed,
         "Composite": composite,
@@ -253,8 +256,9 @@ def _groups(searcher: Searcher, report: Report, everyone: np.ndarray) -> None:
     )
     scores = searcher.frames(drawn, True) @ np.vstack([smiling, everyone]).T
     about = (
-        f"Model-drawn sketches of the neutral photos, seeking the smiling ones among {scores.shape[1]}. "
-        "Groups are self-reported, and far too small to show that the matcher is even-handed."
+        "Model-drawn sketches of the neutral photos, seeking the smiling ones among "
+        f"{scores.shape[1]}. Groups are self-reported, and far too small to show that the "
+        "matcher is even-handed."
     )
     table = report.table("groups", "London test faces by group", about, digits=2)
     groups = {"everyone": np.ones(len(sitters), bool)}

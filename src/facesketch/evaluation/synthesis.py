@@ -34,7 +34,7 @@ def run(bench: Bench) -> Report:
         "Each set's test folder is drawn by a style trained on its train folder: "
         + ", ".join(f"{name} {len(train)}/{len(test)}" for name, (train, test) in splits.items())
         + ". CUFSF is aligned by our landmark model. Overlaps are averaged.",
-        "± is a 95% confidence interval over the faces. NLDA is rank 1 in percent by null-space LDA "
+        "± is a 95% confidence interval over the faces. NLDA is rank 1, in %, by null-space LDA "
         f"with all its dimensions, fitted on 44% of the test faces, over {_DRAWS} seeded draws.",
         f"{WEIGHTS} Of these methods, guided uses a guide, and eigen the landmarks.",
     ]

@@ -1,4 +1,4 @@
-"""The recognition tables of Wang and Tang (TPAMI 2009). Their figures are in `wang_tang_figures`."""
+"""The recognition tables of Wang and Tang (TPAMI 2009)."""
 
 from collections.abc import Callable
 from functools import partial
@@ -116,7 +116,7 @@ def _recognition(bench: Bench, report: Report) -> None:
         list(bench.executor.map(Graph.of, list(side), "Graphs"))
         for side in (test.sketches, test.photos)
     )
-    elastic = match_graphs(*graphs)
+    elastic = match_graphs(next(graphs), next(graphs))
     lines = {
         "Eigenface": np.array([_eigenface(rest, draw) for draw in draws]),
         "EGM": np.array([match_curve(elastic[np.ix_(draw, draw)]) for draw in draws]),

@@ -64,5 +64,9 @@ def _each_set(bench: Bench, report: Report, number: int, to: str) -> None:
             train = test = Pairs.join([train, test])
         made = bench.synthesize(train, test.sources(to), to, MRF(), "cut", leave_out=train is test)
         bench.put_scores(table, name, made, test.targets(to))
-        columns = {"Input": test.sources(to), "Real": test.targets(to), "Synthesized": made}
+        columns: dict[str, Images] = {
+            "Input": test.sources(to),
+            "Real": test.targets(to),
+            "Synthesized": made,
+        }
         report.pictures(f"Figure {number}: {name}", columns, count=2)

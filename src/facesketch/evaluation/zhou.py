@@ -85,7 +85,7 @@ def _convergence(bench: Bench, report: Report, train: Pairs, test: Pairs) -> Non
     about = "The fine step, on ten faces. The paper says that it normally converges within 10."
     table = report.table("convergence", "The cascade's convergence", about, digits=3)
     mean = np.mean(excess, axis=0)
-    table.put_row("Above the optimum after each iteration, %", dict(enumerate(mean)))  # type: ignore[arg-type]
+    table.put_row("Above the optimum after each iteration, %", dict(enumerate(mean)))
     table.put("Iterations until it stops", "mean", float(np.mean(needed)), 10)
     report.parts.append(
         Curves("The cascade", "Iteration", "Above the optimum, %", range(11), {"MWF": mean})

@@ -81,7 +81,7 @@ class Threads(Executor):
     def start(self, work: Callable[[Any], Any]) -> Iterator[tuple[Submit, int]]:
         workers = free_cores()
         with threadpool_limits(1), ThreadPoolExecutor(workers, initializer=work_alone) as pool:
-            yield partial(pool.submit, work), 4 * workers
+            yield (lambda one: pool.submit(work, one)), 4 * workers
 
 
 class Processes(Executor):

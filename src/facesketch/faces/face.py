@@ -79,6 +79,8 @@ class Choice:
     def __post_init__(self) -> None:
         if self.aligned + (self.eyes is not None) + (self.face is not None) > 1:
             raise SettingsError("give only one of aligned, eyes and face")
+        if self.eyes is not None:
+            _as_eyes(self.eyes)
         if not (self.face in (None, "all") or (isinstance(self.face, int) and self.face >= 1)):
             raise SettingsError(f"face must be a number from 1, or all, not {self.face!r}")
 
@@ -139,11 +141,15 @@ def _frame_eyes(image: np.ndarray, name: str) -> np.ndarray:
     return Transform.resize(width / WIDTH)(EYES)
 
 
-def _checked_eyes(given: ArrayLike, image: np.ndarray, name: str) -> np.ndarray:
+def _as_eyes(given: ArrayLike) -> np.ndarray:
     try:
-        eyes = np.array(given, np.float64).reshape(2, 2)
+        return np.array(given, np.float64).reshape(2, 2)
     except (TypeError, ValueError) as error:
         raise SettingsError(f"eyes must be four numbers, X1,Y1,X2,Y2, not {given!r}") from error
+
+
+def _checked_eyes(given: ArrayLike, image: np.ndarray, name: str) -> np.ndarray:
+    eyes = _as_eyes(given)
     height, width = image.shape[:2]
     if not ((eyes >= 0) & (eyes <= [width, height])).all():
         raise FaceError(f"{name}: the eyes {eyes.tolist()} lie outside its {width}×{height} pixels")

@@ -4,7 +4,7 @@ import io
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
@@ -175,7 +175,7 @@ def write_image(path: PathLike, image: Image.Image | np.ndarray, quality: int = 
 class _Synthetic(Image.Image):
     """Pillow drops `info` on saving, so the mark has to be handed to the encoder."""
 
-    def save(self, fp, format=None, **params) -> None:  # type: ignore[no-untyped-def]
+    def save(self, fp: Any, format: str | None = None, **params: Any) -> None:
         exif = Image.Exif()
         exif[_DESCRIPTION_TAG] = SYNTHETIC
         super().save(fp, format, **{"exif": exif, **params})

@@ -45,7 +45,7 @@ def list_images(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
     found: dict[str, Path] = {}
     for given in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
         matches = [] if os.path.lexists(given) else sorted(glob.glob(os.fspath(given)))  # noqa: PTH207
-        for path in map(Path, matches or [given]):
+        for path in map(Path, matches or [os.fspath(given)]):
             for image in (_images_under(path) if path.is_dir() else None) or [path]:
                 found.setdefault(os.path.abspath(image), image)  # noqa: PTH100
     return list(found.values())

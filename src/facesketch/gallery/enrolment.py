@@ -158,7 +158,7 @@ class Enroller:
         if not batch:
             return
         with self.database.writing() as db:
-            if state(db, "matcher") not in (None, self.matcher.identity):
+            if state(db, "matcher") != self.matcher.identity and not self.dry_run:
                 raise GalleryError("the gallery's matcher changed meanwhile; enroll again")
             outcomes = [self._apply(db, entry, described) for entry, described in batch]
             if self.dry_run:

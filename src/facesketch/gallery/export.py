@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from facesketch.errors import SettingsError
 from facesketch.files import PathLike, write_whole
@@ -38,7 +39,7 @@ def export(gallery: Gallery, results: Sequence[SearchResult], kind: str) -> byte
             "; ".join(result.filters),
             result.matcher,
         ]
-        listed = [
+        listed: list[list[Any]] = [
             [
                 *(
                     c.rank,
@@ -52,7 +53,7 @@ def export(gallery: Gallery, results: Sequence[SearchResult], kind: str) -> byte
             ]
             for c in result
         ]
-        blank = [None] * (6 + len(names))
+        blank = [""] * (6 + len(names))
         rows += [[*about, *cells, " ".join(result.cautions)] for cells in listed or [blank]]
     return csv_bytes(rows, for_excel=True)
 

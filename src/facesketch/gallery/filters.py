@@ -22,8 +22,8 @@ _SEXES = {
 }
 
 
-def _ordered(text: str) -> float | str | None:
-    """A number or an ISO date, which can be compared with its own kind."""
+def _ordered(text: str) -> Any:
+    """A number or an ISO date, which can be compared with its own kind; or else None."""
     if re.fullmatch(r"\d{4}-\d\d-\d\d( .*)?", text):
         return text[:10]
     if re.fullmatch(r"-?\d+(\.\d+|,\d\d?)?", text):
@@ -53,7 +53,7 @@ class Filter:
             raise SettingsError(f"{text!r} needs a number, a range such as 25..35, or YYYY-MM-DD")
         if len(bounds) == 2 and (
             type(bounds[0]) is not type(bounds[1]) or bounds != sorted(bounds)
-        ):  # type: ignore[type-var]
+        ):
             raise SettingsError(f"the range in {text!r} must run from low to high")
         return made
 
@@ -86,7 +86,7 @@ class Filter:
         if value in UNKNOWN:
             return True
         if bounds := self._bounds():
-            own: Any = _ordered(value)
+            own = _ordered(value)
             limits = ((relation, _ordered(bound)) for relation, bound in bounds)
             return all(type(own) is not type(v) or _ORDER[r](own, v) for r, v in limits)
         wanted = {fold(one.strip()) for one in self.value.split("|")}

@@ -186,7 +186,7 @@ class Gallery:
         edit_of, show: for the log, the search whose sketch was edited into this one, and whether
             these candidates are being shown; see `reveal`.
         """
-        sources = list(query) if isinstance(query, list | tuple) else [query]
+        sources: list[Any] = list(query) if isinstance(query, list | tuple) else [query]
         hide = [hide] if isinstance(hide, str) else list(hide)
         if not (1 <= top <= MOST_CANDIDATES and sources and kind in (None, "sketch", "photo")):
             raise SettingsError(

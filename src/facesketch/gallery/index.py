@@ -97,9 +97,12 @@ class Index:
         gone = np.isin(self.people, people)
         codes = faiss.deserialize_index(faiss.serialize_index(self.codes))
         lists, packer = codes.invlists, codes.get_CodePacker()
-        blank = np.zeros(codes.code_size, np.uint8)
+        blocks = faiss.rev_swig_ptr(
+            lists.get_codes(0), -(-codes.ntotal // packer.nvec) * packer.block_size
+        )
+        blocks, blank = blocks.reshape(-1, packer.block_size), np.zeros(packer.code_size, np.uint8)
         for row in np.flatnonzero(gone).tolist():
-            packer.pack_1(faiss.swig_ptr(blank), row, lists.get_codes(0))
+            packer.pack_1(blank, row % packer.nvec, blocks[row // packer.nvec :])
         photos, kept = np.where(gone, 0, self.photos), np.where(gone, 0, self.people)
         return Index(codes, self.rotation, photos, kept, self.last)
 

@@ -38,7 +38,10 @@ def record(
     queries: Sequence[tuple[str, str, bytes, bytes]],
     scored: Sequence[tuple[int, float, float]],
 ) -> int:
-    """Log a search. `queries` are (name, hash, framed, original); `scored`, (photo, score, chance)."""
+    """Log a search.
+
+    `queries` are (name, hash, framed, original), and `scored` are (photo, score, chance).
+    """
     after_showing = False
     if edit_of is not None:
         edit_of = read(db, edit_of).edit_of or edit_of
@@ -66,7 +69,8 @@ def record(
 
 def _ever_shown(db: Connection, original: int) -> bool:
     """Whether candidates were shown for this sketch or an edit of it, in any search of its file."""
-    same_file = "SELECT search FROM queries WHERE hash IN (SELECT hash FROM queries WHERE search = :original)"
+    own = "SELECT hash FROM queries WHERE search = :original"
+    same_file = f"SELECT search FROM queries WHERE hash IN ({own})"
     shown = db.execute(
         f"SELECT 1 FROM searches WHERE shown NOT NULL AND (number IN ({same_file}) "
         f"OR edit_of IN ({same_file}))",

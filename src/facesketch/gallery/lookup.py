@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from facesketch.errors import GalleryError
 from facesketch.gallery import index as index_file
 from facesketch.gallery.database import Database, state
 from facesketch.gallery.filters import Filter
@@ -46,7 +47,8 @@ class Lookup:
         self._database = database
         self._lock = Lock()
         self._index: Index | None = None
-        self._index_key: Any = None
+        self._index_key = -1, 0, 0  # the epoch, and the file's time and size
+        self._matcher: str | None = None
         self._revision: Any = None
         self._recent: list[Rows] = []  # the photos after the index
         self._kept: dict[Hashable, Any] = {}
@@ -55,14 +57,13 @@ class Lookup:
         """Bring the index file up to date, if enough photos wait outside it."""
         folder = self._database.folder
         with self._database.reading() as db:
-            with self._lock:
-                current = None if afresh else self._current_index(db)
+            # Read apart from the one that searches use, since extending changes it.
+            current = None if afresh else index_file.load(folder, db)
             if count_after(db, current.last if current else 0) < index_file.UNINDEXED:
-                if not current:
+                if afresh:
                     (folder / index_file.FILE).unlink(missing_ok=True)
                 return
-            epoch = state(db, "epoch")
-            made = index_file.extended(current and index_file.load(folder, db), db)
+            epoch, made = state(db, "epoch"), index_file.extended(current, db)
         with self._database.writing() as db:
             # If somebody was removed meanwhile, saving would put their codes back on disk.
             if made and state(db, "epoch") == epoch:
@@ -70,8 +71,9 @@ class Lookup:
 
     def needs_index(self) -> bool:
         """Whether the gallery is large, and its index lost or far behind."""
-        with self._database.reading() as db, self._lock:
-            index = self._current_index(db)
+        with self._lock:
+            index = self._current_index()
+        with self._database.reading() as db:
             beyond = "SELECT 1 FROM photos WHERE number > ? LIMIT 1 OFFSET ?"
             last = index.last if index else 0
             return bool(db.execute(beyond, (last, 3 * index_file.UNINDEXED)).fetchone())
@@ -106,20 +108,26 @@ class Lookup:
                 return Found(photos, scores, searched, sample)
             count *= 4
 
-    def _current_index(self, db: Connection) -> Index | None:
-        try:
-            status = (self._database.folder / index_file.FILE).stat()
-            key = state(db, "epoch"), status.st_mtime_ns, status.st_size
-        except FileNotFoundError:
-            key = None
-        if key != self._index_key:
-            self._index = None  # frees the old one first
-            self._index, self._index_key = index_file.load(self._database.folder, db), key
-            self._revision = None
+    def _current_index(self) -> Index | None:
+        """Judged against the newest state of the gallery, which a search's own view may lag."""
+        with self._database.reading() as db:
+            epoch = state(db, "epoch")
+            try:
+                status = (self._database.folder / index_file.FILE).stat()
+                key = epoch, status.st_mtime_ns, status.st_size
+            except FileNotFoundError:
+                key = epoch, 0, 0
+            if key != self._index_key:
+                # In the middle of a removal the file is ahead, and the one in memory still holds.
+                still_good = self._index if self._index_key[0] == epoch else None
+                self._index = index_file.load(self._database.folder, db) or still_good
+                self._index_key, self._revision, self._matcher = key, None, state(db, "matcher")
         return self._index
 
     def _catch_up(self, db: Connection) -> Index | None:
-        index = self._current_index(db)
+        index = self._current_index()
+        if state(db, "matcher") != self._matcher:
+            raise GalleryError("the gallery's matcher changed meanwhile; search again")
         if (revision := state(db, "revision")) != self._revision:
             self._revision, self._recent, self._kept = revision, [], {}
         last = self._recent[-1].photos[-1] if self._recent else index.last if index else 0

@@ -90,8 +90,10 @@ class SearchResult:
         return [*lines, NOTICE]
 
     def to_json(self) -> dict[str, Any]:
+        """Without the candidates, until they have been shown."""
         said = {"stands_out": self.stands_out, "cautions": self.cautions, "notice": NOTICE}
-        return {**asdict(self), **said}
+        withheld: dict[str, Any] = {"candidates": None, "stands_out": None, "cautions": []}
+        return {**asdict(self), **said, **({} if self.shown else withheld)}
 
 
 def in_words(chance: float) -> str:

@@ -45,7 +45,7 @@ def fit(
     report: Callable[[], str] = str,
 ) -> None:
     """Minimise `loss_at(step)`, carrying on from `checkpoint` if it exists."""
-    model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    model.to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(model.parameters(), rate, weight_decay=0.02, fused=True)
     first, losses = 0, []
     if checkpoint and checkpoint.exists():
@@ -73,7 +73,7 @@ def fit(
 
 
 def export(model: nn.Module, shape: tuple[int, ...], free_axes: tuple[int, ...] = (0,)) -> bytes:
-    model.eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    model.eval().to(memory_format=torch.contiguous_format)
     axes = {"image": {axis: f"axis{axis}" for axis in free_axes}}
     buffer: Any = io.BytesIO()
     with warnings.catch_warnings():

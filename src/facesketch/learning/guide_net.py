@@ -39,7 +39,7 @@ class GuideNet(nn.Module):
             levels.append(image)
         features = levels.pop()
         features = features + self.overall(features.mean((2, 3), keepdim=True))
-        for narrow, merge in self.up:  # type: ignore[misc]
+        for narrow, merge in self.up:
             features = merge(levels.pop() + functional.interpolate(narrow(features), None, 2.0))
         return self.out(features).float() * 0.25 + 0.7
 

@@ -45,7 +45,7 @@ class Calibration:
         return (scores - mean) / np.sqrt(variance + 1e-12)
 
     def chances(self, scores: np.ndarray, sample: np.ndarray, searched: int) -> np.ndarray:
-        """The chance that the best of `searched` unrelated faces scores as high as each of `scores`.
+        """How often the best of `searched` unrelated faces would reach each of `scores`.
 
         `sample` holds the query's scores against some or all of them.
         """
@@ -59,7 +59,7 @@ class Calibration:
         return -np.expm1(searched * np.log1p(-share))
 
     def limits(self, searched: int) -> dict[str, bool]:
-        """Each way in which a gallery can lie beyond what was measured, and whether this one does."""
+        """Each way for a gallery to lie beyond what was measured, and whether this one does."""
         return {
             f"they were measured among at most {self.faces + 1} photos": searched > self.faces + 1,
             f"fewer than {_SMALLEST} photos were searched": searched < _SMALLEST,

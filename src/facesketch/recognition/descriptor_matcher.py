@@ -83,7 +83,7 @@ class DescriptorMatcher(Matcher):
         varied = np.array(
             [[*map(describer, describer.template.varied(rng, *pairs[n]))] for n in chosen]
         )
-        within, between = (sum(two) for two in zip(_scatters(real), _scatters(varied), strict=True))
+        within, between = (a + b for a, b in zip(_scatters(real), _scatters(varied), strict=True))
         ridge = _RIDGE * np.trace(within) / len(within) * np.eye(len(within), dtype=np.float32)
         values, axes = (
             part[..., -DIMENSIONS:] for part in eigh(between, within + ridge, driver="gvd")

@@ -21,7 +21,8 @@ def output_paths(inputs: Sequence[Path], wanted: Sequence[Path], keep_existing: 
     def key(path: Path) -> str:
         return fold(os.path.realpath(path))
 
-    taken, tried = set(map(key, inputs)), {}
+    taken = set(map(key, inputs))
+    tried: dict[Path, Iterator[int]] = {}
     chosen: list[Path | None] = []
     # Every name that is free goes first, so that a number never takes another input's own name.
     for path in wanted:

@@ -22,10 +22,10 @@ _OFF_THE_MARKS = 0.15 * EYE_DISTANCE
 
 @dataclass(frozen=True)
 class Scan:
-    """The part of a sketch that the frame shows, at its own resolution, and the way to the frame."""
+    """The part of a sketch that the frame shows, at its own resolution."""
 
     jpeg: bytes
-    transform: Transform
+    transform: Transform  # to the frame
 
     def in_frame(self, scale: int) -> np.ndarray:
         larger = self.transform.then(Transform.resize(scale))

@@ -14,7 +14,7 @@ from facesketch.faces.frame import EYES, HEIGHT, WIDTH, Transform
 from facesketch.faces.images import mark_synthetic, to_grey
 from facesketch.faces.morph import pixel_grid, sample
 from facesketch.faces.paper import PAPER
-from facesketch.synthesis.adaptation import planes_of, to_bytes
+from facesketch.synthesis.adaptation import planes_of, silhouette, to_bytes
 from facesketch.synthesis.direction import Direction, Method, Request
 from facesketch.synthesis.guided import Guided
 from facesketch.synthesis.pencil import pencil
@@ -74,14 +74,13 @@ class Picture:
         return max(round(width * scale), 1), max(round(height * scale), 1)
 
     def with_headroom(self, face: Face, direction: Direction) -> Face:
-        """Only the guide can draw a face smaller than the frame has it; patches need it in place."""
+        """Zoomed out to hold the head. Only the guide allows that: patches need a face in place."""
         if self.choice.aligned or not (direction.to_sketch and isinstance(self.method, Guided)):
             return face
         wide = _zoomed(face, _WIDEST)
-        person = (planes_of(wide.as_photo(), direction)[-1] > 0.5) & (_covered(wide, 1) > 0.5)
-        parts = cv2.connectedComponents(person.astype(np.uint8))[1]
+        person = silhouette(planes_of(wide.as_photo(), direction)[-1] * _covered(wide))
         x, y = EYES.mean(axis=0).astype(int)
-        rows, columns = np.nonzero(parts[: y + 35] == (parts[y, x] or -1))
+        rows, columns = np.nonzero(person[: y + 35])
         if not len(rows):
             return face
         room = _WIDEST * min((y - 3) / (y - rows.min() + 1), (x - 1) / (abs(columns - x).max() + 1))
@@ -104,13 +103,12 @@ class Picture:
         sketch = self.method.draw(face.as_photo(), direction, request)
         if scale > 1.25:
             detail, size = sketch.shape[1] / WIDTH, (round(WIDTH * scale), round(HEIGHT * scale))
-            sketch, guided = _resized(sketch, size), isinstance(self.method, Guided)
-            if guided or scale > 1.25 * detail:
-                photo = _photo_under(face, size, direction) if guided else None
-                sketch = pencil(sketch, 1 if guided else detail, photo)
+            under = _photo_under(face, size, direction) if isinstance(self.method, Guided) else None
+            sketch = pencil(_resized(sketch, size), detail, under)
         if self.choice.aligned:
             return sketch
-        return to_bytes(PAPER + (sketch - np.float32(PAPER)) * _covered(face, len(sketch) / HEIGHT))
+        covered = cv2.resize(_covered(face), sketch.shape[::-1])
+        return to_bytes(PAPER + (sketch - np.float32(PAPER)) * covered)
 
     def _in_place(
         self, faces: list[Face], direction: Direction, sketches_at: Callable[[float], np.ndarray]
@@ -158,18 +156,17 @@ def _zoomed(face: Face, zoom: float) -> Face:
     return replace(face, eyes=middle + (face.eyes - middle) / zoom)
 
 
-def _covered(face: Face, scale: float) -> np.ndarray:
+def _covered(face: Face) -> np.ndarray:
     """1 where the frame lies inside the image, fading to 0 beyond its edge."""
     height, width = face.image.shape[:2]
     corners = face.transform(np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5)
     inside = np.zeros((HEIGHT, WIDTH), np.float32)
     cv2.fillConvexPoly(inside, np.rint(corners).clip(-3e4, 3e4).astype(np.int32), 1)
-    faded = np.minimum(cv2.blur(inside, (7, 7)) * 1.8, 1)
-    return cv2.resize(faded, (round(WIDTH * scale), round(HEIGHT * scale)))
+    return np.minimum(cv2.blur(inside, (7, 7)) * 1.8, 1)
 
 
 def _photo_under(face: Face, size: tuple[int, int], direction: Direction) -> np.ndarray:
-    """The photo at `size`, moved as the style moves features, so that it lines up with the sketch."""
+    """The photo at `size`, moved as the style moves features, to line up with the sketch."""
     scale = size[0] / WIDTH
     photo = to_grey(face.transform.then(Transform.resize(scale)).warp(face.image, size))
     shift = cv2.resize(direction.learnt["shift"], size, interpolation=cv2.INTER_CUBIC)

@@ -41,7 +41,7 @@ def to_bytes(image: np.ndarray) -> np.ndarray:
 
 
 def guess(image: np.ndarray, direction: Direction) -> np.ndarray:
-    """What this style's counterpart of `image` probably looks like, without its strokes or grain."""
+    """This style's probable counterpart of `image`, without its strokes or grain."""
     planes, learnt = planes_of(image, direction), direction.learnt
     if direction.to_sketch:
         return cv2.LUT(_drawing(planes, learnt["shift"]), learnt["tone"])
@@ -53,10 +53,17 @@ def guess(image: np.ndarray, direction: Direction) -> np.ndarray:
     return photo if direction.photos.ndim == 4 else to_grey(photo)
 
 
+def silhouette(matte: np.ndarray) -> np.ndarray:
+    """1 on the part of the matte that holds the face, and 0 on specks and on other people."""
+    parts = cv2.connectedComponents((matte > 0.3).astype(np.uint8))[1]
+    own = np.bincount(parts[HEIGHT // 2 :][:50, WIDTH // 2 - 25 :][:, :50].ravel(), minlength=2)
+    return (parts == 1 + own[1:].argmax()).astype(np.uint8)
+
+
 def _drawing(planes: np.ndarray, shift: np.ndarray) -> np.ndarray:
     lines, soft, matte = planes
     ink = PAPER - 255 * (lines + SOFTNESS * (soft - lines))
-    near_person = np.clip(cv2.blur(cv2.dilate(matte, np.ones((7, 7))), (5, 5)) * 1.6 - 0.4, 0, 1)
+    near_person = cv2.blur(cv2.dilate(silhouette(matte), np.ones((7, 7))).astype("f4"), (5, 5))
     shift = cv2.resize(shift, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
     return to_bytes(PAPER - sample(ink * near_person, _GRID + shift))
 

@@ -7,7 +7,9 @@ from facesketch.execution.threads import share
 
 
 @kernel
-def _least_messages(pair, ends, beliefs, messages):  # type: ignore[no-untyped-def]
+def _least_messages(
+    pair: np.ndarray, ends: np.ndarray, beliefs: np.ndarray, messages: np.ndarray
+) -> None:
     """Equation 8. `messages[e, s]` goes to node `ends[e, s]`."""
     states = pair.shape[1]
     heard = np.empty((2, states), np.float32)
@@ -36,7 +38,9 @@ def _summed_messages(
 
 
 @kernel
-def _collect(evidence, ends, messages, beliefs):  # type: ignore[no-untyped-def]
+def _collect(
+    evidence: np.ndarray, ends: np.ndarray, messages: np.ndarray, beliefs: np.ndarray
+) -> None:
     states = evidence.shape[1]
     for n in range(len(evidence)):
         for k in range(states):

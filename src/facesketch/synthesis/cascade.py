@@ -25,7 +25,16 @@ class Programme:
 
 
 @kernel
-def _improve(nodes, links, own, cross, scale, weights, slack, steps):  # type: ignore[no-untyped-def]
+def _improve(
+    nodes: np.ndarray,
+    links: np.ndarray,
+    own: np.ndarray,
+    cross: np.ndarray,
+    scale: float,
+    weights: np.ndarray,
+    slack: float,
+    steps: int,
+) -> tuple[float, float]:
     """Equation 15 for each node. Returns the nodes' energy before, and how much it fell.
 
     Weight moves between two candidates at a time, by the exact best amount. That needs no

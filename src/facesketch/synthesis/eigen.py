@@ -36,7 +36,7 @@ class _Transformation:
 
 class _Model:
     def __init__(self, direction: Direction) -> None:
-        sides = direction.sources(grey=True), direction.targets
+        sides = [direction.sources(grey=True), list(direction.targets)]
         shapes = [np.array([Face(image).shape for image in side]) for side in sides]
         self.source_shape, self.target_shape = (side.mean(axis=0) for side in shapes)
         textures = [

@@ -23,7 +23,7 @@ from facesketch.synthesis.mrf import MRF
 from facesketch.synthesis.stack import Stack, encode
 from facesketch.synthesis.stitch import render
 
-_BLUR = 0.9
+_BLUR = 0.8
 
 
 @dataclass(frozen=True)
@@ -52,18 +52,28 @@ class Guided(Method):
         solution = self._field().solve(Stack([encode(to_grey(smooth))]), exemplars, request.exclude)
 
         stitch = request.stitch or self.stitch
-        sharp = exemplars.target.pixels[..., 0] if request.pixels is None else request.pixels
-        # Averaged at a larger size, four patches' strokes would blur one another.
-        strokes = render(solution, sharp, stitch if request.pixels is None else "cut")
-        if request.pixels is None and stitch == "average":
-            blurred = render(solution, exemplars.source.pixels[..., 0], stitch)
+        strokes = render(solution, exemplars.target.pixels, stitch)[..., 0]
+        if stitch == "average":
+            blurred = render(solution, exemplars.source.pixels, stitch)[..., 0]
         else:
-            blurred = cv2.GaussianBlur(strokes, (0, 0), _BLUR * len(strokes) / len(smooth))
-        grain = (strokes - blurred.astype(np.float32)) * self.texture
+            blurred = cv2.GaussianBlur(strokes, (0, 0), _BLUR)
+        drawn = self._laid_on(smooth, strokes, blurred, direction)
+        if request.pixels is None:
+            return drawn
+        # The scans add what is finer than the frame. Averaged, four patches' strokes would blur.
+        strokes = render(solution, request.pixels, "cut")
+        blurred = cv2.GaussianBlur(strokes, (0, 0), 0.45 * len(strokes) / len(drawn))
+        larger = cv2.resize(drawn, strokes.shape[::-1], interpolation=cv2.INTER_CUBIC)
+        return self._laid_on(larger, strokes, blurred, direction)
 
-        smooth = cv2.resize(smooth, grain.shape[::-1], interpolation=cv2.INTER_CUBIC)
+    def _laid_on(
+        self, smooth: np.ndarray, strokes: np.ndarray, blurred: np.ndarray, direction: Direction
+    ) -> np.ndarray:
+        grain = (strokes - blurred.astype(np.float32)) * self.texture
         if direction.to_sketch:
-            grain *= np.clip((PAPER - 1 - smooth.astype(np.float32)) / 8, 0, 1)
+            # Bare paper takes no strokes, and a stray mark such as a caption stays faint.
+            most = np.clip(PAPER - 1 - smooth.astype(np.float32), 0, None) * 0.6
+            grain = np.clip(grain, -most, most)
         return to_bytes(smooth + (grain if smooth.ndim == 2 else grain[..., None]))
 
 

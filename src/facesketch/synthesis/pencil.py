@@ -9,7 +9,8 @@ from facesketch.faces.paper import PAPER
 from facesketch.synthesis.adaptation import to_bytes
 
 _HATCH = np.radians(-58)  # a right-handed artist's shading, where the drawing has no direction
-_PHOTO_DETAIL = 0.9
+_PHOTO_DETAIL = 0.55
+_SHARPENING = 0.7
 
 
 def _blur(plane: np.ndarray, sigma: float) -> np.ndarray:
@@ -22,7 +23,7 @@ def _blur(plane: np.ndarray, sigma: float) -> np.ndarray:
 
 
 def _directions(plane: np.ndarray, scale: float, reach: float, hatch: float) -> np.ndarray:
-    """Unit vectors along the edges within `reach` of the frame's pixels; `hatch` favours shading."""
+    """Unit vectors along the edges within `reach` frame pixels. `hatch` favours shading."""
     shrink = min(2 / scale, 1)
     small = cv2.resize(plane, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
     x, y = (cv2.Scharr(_blur(small, 0.8), -1, d, 1 - d) / 16 for d in (1, 0))
@@ -52,34 +53,38 @@ def _smear(plane: np.ndarray, along: np.ndarray, length: float) -> np.ndarray:
 def pencil(
     sketch: np.ndarray, detail: float, photo: np.ndarray | None = None, seed: int = 0
 ) -> np.ndarray:
-    """Redraw `sketch`, an enlarged frame that has real detail only at `detail` times the frame.
+    """Redraw `sketch`, an enlarged frame that has real strokes only at `detail` times the frame.
 
     `photo` is the same view in grey, and lends the hairs and lashes that the frame was too coarse
     to hold.
     """
     scale = sketch.shape[1] / WIDTH
-    coarse = scale / detail  # pixels across the finest thing that the sketch shows
     ink = np.maximum(1 - sketch / np.float32(PAPER), 0)
-    structure = ink
     if photo is not None:
-        light = np.log(_blur(photo.astype(np.float32), 0.6) + 20)
-        finer = np.clip(_blur(light, 1.1 * scale) - light, -0.35, 0.35)
-        structure = ink + _PHOTO_DETAIL * finer * np.clip(ink * 5 - 0.15, 0, 1)
-        ink = structure
+        light = np.log(_blur(photo.astype(np.float32), 0.6) + 25)
+        finer = np.clip(_blur(light, 0.8 * scale) - light, -0.25, 0.25)
+        ink += _PHOTO_DETAIL * finer * np.clip(_blur(ink, scale) * 4 - 0.3, 0, 1)
 
-    along = _directions(structure, scale, reach=1.2, hatch=2e-5)
-    lines = _smear(ink, along, 1.5 * scale)
-    ridges = lines - _blur(lines, 0.9 * coarse)
-    ink = np.maximum(
-        0.6 * lines + 0.4 * ink + 1.3 * np.maximum(ridges, 0) + 0.8 * np.minimum(ridges, 0), 0
-    )
+    # Enlarging made the lines soft; this draws them thin again.
+    lines = _smear(_blur(ink, 0.3 * scale), _directions(ink, scale, 1.2, 2e-5), 2 * scale)
+    ink += _SHARPENING * np.clip(lines - _blur(lines, 0.8 * scale), -0.05, 0.12)
 
-    rng, width = np.random.default_rng(seed), max(0.6, 0.13 * scale)
-    noise = _blur(rng.standard_normal(ink.shape, np.float32), width)
-    strokes = _smear(noise, _directions(structure, scale, reach=2.5, hatch=5e-4), 7 * scale)
-    strokes -= _blur(strokes, 3.5 * width)
-    tooth = _blur(rng.standard_normal(ink.shape, np.float32), 0.75 * width)
-    marks = 0.9 * strokes / strokes.std() + 0.4 * tooth / tooth.std()
-    # Light shading is a few thin marks on bare paper; heavy shading is paper showing through.
-    depth = np.minimum(0.5 * ink, 0.02 + 0.3 * ink * np.maximum(1 - ink, 0.2))
-    return to_bytes(PAPER * (1 - np.maximum(ink + depth * marks * min(coarse / 3, 1), 0)))
+    if (lacking := 1 - detail / scale) > 0.1:
+        ink = np.maximum(ink, 0)
+        # Light shading is a few thin marks on bare paper; in heavy shading the paper shows through.
+        depth = np.minimum(0.35 * ink, 0.01 + 0.2 * ink * np.maximum(1.1 - ink, 0.2))
+        ink += depth * lacking * _marks(_directions(ink, scale, 2.2, 1.2e-3), scale, seed)
+    return to_bytes(PAPER * (1 - np.maximum(ink, 0)))
+
+
+def _marks(along: np.ndarray, scale: float, seed: int) -> np.ndarray:
+    """Strokes of uneven pressure, and the paper's tooth, with a spread of about 1."""
+    rng, width = np.random.default_rng(seed), max(0.55, 0.11 * scale)
+
+    def noise(sigma: float) -> np.ndarray:
+        made = _blur(rng.standard_normal(along.shape[:2], np.float32), sigma)
+        return made / made.std()
+
+    strokes = _smear(noise(width), along, 9 * scale)
+    strokes -= _blur(strokes, 5 * width)
+    return strokes / strokes.std() * (0.85 + 0.25 * noise(4 * scale)) + 0.55 * noise(0.8 * width)

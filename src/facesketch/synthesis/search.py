@@ -76,7 +76,19 @@ def _plan(layers: tuple[Layer, ...], height: int, width: int) -> _Plan:
 
 
 @kernel
-def _scan(words, norms, taps, query, constants, nodes, row_starts, cell, width, costs, best):  # type: ignore[no-untyped-def]
+def _scan(
+    words: np.ndarray,
+    norms: np.ndarray,
+    taps: np.ndarray,
+    query: np.ndarray,
+    constants: np.ndarray,
+    nodes: np.ndarray,
+    row_starts: np.ndarray,
+    cell: int,
+    width: int,
+    costs: np.ndarray,
+    best: np.ndarray,
+) -> None:
     """For 16 faces, each node's least distance and a tag that encodes its offset."""
     ring, columns, span = costs.shape[:3]
     rows, radius = len(constants), (span - RUN) // 2
@@ -127,7 +139,15 @@ def _scan(words, norms, taps, query, constants, nodes, row_starts, cell, width, 
 
 
 @kernel
-def _select(best, start, count, exclude, faces, shifts, distances):  # type: ignore[no-untyped-def]
+def _select(
+    best: np.ndarray,
+    start: int,
+    count: int,
+    exclude: int,
+    faces: np.ndarray,
+    shifts: np.ndarray,
+    distances: np.ndarray,
+) -> None:
     wanted = faces.shape[1]
     for n in range(len(faces)):
         for k in range(wanted):

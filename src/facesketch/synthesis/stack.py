@@ -60,7 +60,14 @@ class Patches:
 
 
 @kernel
-def _pack(patches, group, channels, pitch, packed, sums):  # type: ignore[no-untyped-def]
+def _pack(
+    patches: tuple[np.ndarray, ...],
+    group: int,
+    channels: int,
+    pitch: int,
+    packed: np.ndarray,
+    sums: np.ndarray,
+) -> int:
     """Put each patch's windows in one row of `packed`, and their Σu and Σu² in `sums`."""
     flat, starts, windows = patches
     room, length = packed.shape[1], 0
@@ -90,7 +97,16 @@ def _pack(patches, group, channels, pitch, packed, sums):  # type: ignore[no-unt
 
 
 @kernel
-def _products(a, b, same, as_distance, channels, pitch, scratch, out):  # type: ignore[no-untyped-def]
+def _products(
+    a: tuple[np.ndarray, ...],
+    b: tuple[np.ndarray, ...],
+    same: bool,
+    as_distance: bool,
+    channels: int,
+    pitch: int,
+    scratch: np.ndarray,
+    out: np.ndarray,
+) -> None:
     count, room = out.shape[1], scratch.shape[1]
     sums = np.empty((len(scratch), 2), np.int64)
     left, left_sums = scratch[:count], sums[:count]

@@ -11,7 +11,14 @@ STITCHES = ("cut", "average")
 
 
 @kernel
-def _blend(images, faces, corners, weights, channels, patches):  # type: ignore[no-untyped-def]
+def _blend(
+    images: np.ndarray,
+    faces: np.ndarray,
+    corners: np.ndarray,
+    weights: np.ndarray,
+    channels: int,
+    patches: np.ndarray,
+) -> None:
     for n in range(len(patches)):
         for k in range(weights.shape[1]):
             weight = np.float32(weights[n, k])
@@ -23,7 +30,7 @@ def _blend(images, faces, corners, weights, channels, patches):  # type: ignore[
 
 
 @kernel
-def _average(patches, corners, channels, canvas):  # type: ignore[no-untyped-def]
+def _average(patches: np.ndarray, corners: np.ndarray, channels: int, canvas: np.ndarray) -> None:
     for n in range(len(patches)):
         top, left = corners[n, 0], corners[n, 1] * channels
         for y in range(patches.shape[1]):
@@ -32,7 +39,7 @@ def _average(patches, corners, channels, canvas):  # type: ignore[no-untyped-def
 
 
 @kernel
-def cheapest_path(error, width, path):  # type: ignore[no-untyped-def]
+def cheapest_path(error: np.ndarray, width: int, path: np.ndarray) -> None:
     """Fill `path` with the column in each row of the cheapest way down `error[:, :width]`.
 
     A step moves one column at most. `error` becomes the cost of reaching each place.
@@ -53,7 +60,9 @@ def cheapest_path(error, width, path):  # type: ignore[no-untyped-def]
 
 
 @kernel
-def _quilt(patches, ys, xs, channels, canvas):  # type: ignore[no-untyped-def]
+def _quilt(
+    patches: np.ndarray, ys: np.ndarray, xs: np.ndarray, channels: int, canvas: np.ndarray
+) -> None:
     size = patches.shape[1]
     down, across = np.empty((size, size), np.float32), np.empty((size, size), np.float32)
     left_cut, top_cut = np.empty(size, np.int64), np.empty(size, np.int64)

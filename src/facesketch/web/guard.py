@@ -39,7 +39,7 @@ class Guard:
             return 403, "requests from other pages are refused"
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
         given = bearer or request.query_params.get("token", "")
-        protected = request.scope["path"].lstrip("/").startswith("api")
+        protected = request.scope["path"].lstrip("/").startswith("api/")
         if protected and not secrets.compare_digest(given.encode(), self.token.encode()):
             return 401, "the token is missing or wrong; open the address that the server printed"
         length = request.headers.get("content-length", "0")

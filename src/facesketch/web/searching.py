@@ -14,12 +14,6 @@ from facesketch.web.workspace import Shared, choice_from
 router = APIRouter(tags=["Search"])
 
 
-def _told(result: SearchResult) -> dict[str, Any]:
-    """Candidates that have not been revealed do not leave the server."""
-    withheld = {"candidates": None, "stands_out": None, "cautions": []}
-    return result.to_json() | ({} if result.shown else withheld)
-
-
 @router.post("/searches")
 async def search(
     shared: Shared,
@@ -56,7 +50,7 @@ async def search(
             show=show,
         )
 
-    return _told(await shared.workload.run(work, images))
+    return (await shared.workload.run(work, images)).to_json()
 
 
 @router.get("/searches")
@@ -64,13 +58,13 @@ def log(
     shared: Shared, before: Number | None = None, limit: Annotated[int, Query(ge=1, le=200)] = 25
 ) -> list[dict[str, Any]]:
     """The log, the newest first."""
-    return [_told(result) for result in shared.gallery.searches(before, limit)]
+    return [result.to_json() for result in shared.gallery.searches(before, limit)]
 
 
 @router.post("/searches/{number}/showing")
 def reveal(shared: Shared, number: Number) -> dict[str, Any]:
     """A logged search with its candidates. The log notes that they were shown."""
-    return _told(shared.gallery.reveal(number))
+    return shared.gallery.reveal(number).to_json()
 
 
 @router.put("/searches/{number}/shortlist/{rank}")

@@ -76,7 +76,7 @@ def _reviewed(sides: Sides) -> dict[str, Any]:
 
 @router.post("/pairing/{batch}")
 async def pair_batch(shared: Shared, batch: str) -> dict[str, str]:
-    """A job that pairs a batch's photos with its sketches, by name or by its table, and aligns them."""
+    """A job that pairs a batch's files, by name or by its table, and aligns them."""
     held = shared.staging.batch(batch)
 
     def work(job: Job) -> None:

@@ -44,7 +44,7 @@ async def discard_batch(shared: Shared, batch: str) -> None:
 
 @router.get("/jobs/{job}")
 async def job_state(shared: Shared, job: str) -> dict[str, Any]:
-    """A job's state (running, done, cancelled or failed), its progress and, at the end, its result."""
+    """A job's state (running, done, cancelled or failed), progress and final result."""
     found = shared.staging.job(job)
     said = {name: getattr(found, name) for name in ("state", "label", "done", "total", "error")}
     return {**said, "result": None if said["state"] == "running" else found.result}

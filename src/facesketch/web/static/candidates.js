@@ -3,8 +3,8 @@ import { call, get } from "./api.js";
 import { Status, button, check, checkbox, count, dialog, field, h, picture, row, save } from "./dom.js";
 
 function inWords(chance) {
-  if (chance < 0.001) return "under 0.1%";
-  return chance > 0.99 ? "over 99%" : `${(100 * chance).toFixed(chance < 0.1 ? 1 : 0)}%`;
+  if (chance < 0.001) return "< 0.1%";
+  return chance > 0.99 ? "> 99%" : `${(100 * chance).toFixed(chance < 0.1 ? 1 : 0)}%`;
 }
 
 export const detailsOf = (details) => h("dl", {}, Object.entries(details).map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));

@@ -16,7 +16,7 @@ export function drawView(view) {
   const method = select(shared.methods.map((name) => [name, METHODS[name] ?? name]), redraw);
   const size = select([["600", "Screen"], ["print", "Print"], ["200", "The papers' 200×250"]], redraw);
   const framing = select([["head", "The head"], ["original", "Every face in place"]], redraw);
-  const layout = select([["result", "The result"], ["split", "Before and after"], ["methods", "All methods"]], redraw);
+  const layout = select([["result", "The result"], ["split", "Before/after"], ["methods", "All methods"]], redraw);
   shared.addEventListener("change", () => setOptions(style, shared.styles));
 
   function take([given]) {

@@ -6,7 +6,7 @@ import { holder } from "./picking.js";
 export function stylesView(view) {
   let batch;
   let review;
-  const [status, progress, stage, known] = [new Status(), new Progress(), h("div"), h("p", { class: "muted" })];
+  const [status, progress, stage, known] = [new Status(), new Progress(), h("div", { class: "results" }), h("p", { class: "muted" })];
   const ready = () => { pair.disabled = !photos.files.length || !sketches.files.length; };
   const photos = holder("Choose the photos", { multiple: true }, ready);
   const sketches = holder("Choose the sketches", { multiple: true }, ready);
@@ -44,7 +44,7 @@ export function stylesView(view) {
     const drop = () => { review.pairs = review.pairs.filter((other) => other !== one); show(); };
     return h("li", { class: "person" }, h("div", { class: "two" }, side("photo"), side("sketch")),
       h("div", { class: "row spread" }, h("span", { class: "muted" }, one.photo, h("br"), one.sketch), button("Drop", drop, { "aria-label": `Drop ${one.photo}` })),
-      [...one.problems, one.remark].map((line) => line && h("span", { class: "error" }, line)));
+      [...one.problems, one.remark].map((line) => line && h("span", { class: "error" }, line.split("; ")[0])));
   }
 
   function leftovers() {

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+EXTRAS ?= dev
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: demo test clean
+
+demo: .venv/installed
+	$(BIN)/facesketch demo -o demo
+
+test: .venv/installed-$(EXTRAS)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+# Numba keeps a compiled kernel even when a helper in another file has changed.
+clean:
+	find src -name __pycache__ -prune -exec rm -r {} +
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install -e .
+	touch $@
+
+.venv/installed-%: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install -e ".[$*]"
+	touch $@ .venv/installed

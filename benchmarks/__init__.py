@@ -1,0 +1,1 @@
+"""Speed, memory and other figures that tests must not time. Run `python -m benchmarks --help`."""

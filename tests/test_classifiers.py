@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from helpers import PHOTOS, framed
+from scipy.linalg import subspace_angles
+from sklearn import decomposition, discriminant_analysis, neighbors, pipeline
+from sklearn.base import clone
+
+from facesketch.errors import SettingsError
+from facesketch.faces.images import read_image
+from facesketch.recognition import classifiers
+from facesketch.recognition.appearance import appearance, mirrored
+from facesketch.recognition.graph_matching import Graph, match_graphs
+
+
+@pytest.fixture
+def people():
+    """Twelve people, four samples each, whose own variation dwarfs what tells them apart."""
+    rng = np.random.default_rng(0)
+    labels = np.repeat(np.arange(12), 4)
+    nuisance = rng.normal(0, 4, (48, 5)) @ rng.normal(size=(5, 200))
+    return rng.normal(size=(12, 200))[labels] + nuisance + rng.normal(0, 0.4, (48, 200)), labels
+
+
+def found(classifier, train, labels, test, truth):
+    fitted = classifier.fit(train, labels)
+    return np.mean(labels[(fitted.embed(test) @ fitted.embed(train).T).argmax(axis=1)] == truth)
+
+
+def test_pca_is_scikit_learns(people):
+    ours = classifiers.PCA(9).fit_transform(people[0])
+    theirs = decomposition.PCA(9, svd_solver="full").fit_transform(people[0])
+    assert np.abs(ours) == pytest.approx(np.abs(theirs))
+
+
+def test_fisherface_is_scikit_learns_pca_then_lda(people):
+    steps = (
+        decomposition.PCA(18, svd_solver="full"),
+        discriminant_analysis.LinearDiscriminantAnalysis(solver="eigen"),
+    )
+    theirs = pipeline.make_pipeline(*steps).fit_transform(*people)
+    ours = classifiers.Fisherface(share=0.5).fit_transform(*people)
+    assert subspace_angles(ours, theirs - theirs.mean(axis=0)).max() < 1e-6
+    assert np.abs(ours) == pytest.approx(np.abs(theirs), abs=1e-6)
+
+
+def test_the_null_space_collapses_each_person_to_a_point(people):
+    projected = classifiers.NullSpaceLDA().fit_transform(*people).reshape(12, 4, 11)
+    assert projected.std(axis=1).max() < 1e-8 < 1 < projected.std(axis=0).min()
+
+
+def test_bayes_distances_are_the_intrapersonal_log_likelihood(people):
+    samples, labels = people
+    rows = decomposition.PCA(47, svd_solver="full").fit_transform(samples)
+    within = rows - rows.reshape(12, 4, -1).mean(axis=1)[labels]
+    values, axes = np.linalg.eigh(within.T @ within / 48)
+    values[:-18] = values[:-18].mean()
+    delta, ours = rows[0] - rows[9], classifiers.Bayes().fit_transform(samples, labels)
+    assert np.sum((ours[0] - ours[9]) ** 2) == pytest.approx(np.sum((delta @ axes) ** 2 / values))
+
+
+@pytest.mark.parametrize("name", sorted(classifiers.CLASSIFIERS.keys() - {"pca", "kernel"}))
+def test_discriminants_see_through_the_nuisance(people, name):
+    samples, labels = people
+    train = np.arange(48) % 4 > 0
+    split = samples[train], labels[train], samples[~train], labels[~train]
+    assert (
+        found(classifiers.classifier_for(name), *split) >= 0.75 > found(classifiers.PCA(), *split)
+    )
+
+
+def test_the_kernel_parts_what_no_line_can():
+    points = np.random.default_rng(0).normal(size=(200, 2))
+    labels = points[:, 0] * points[:, 1] > 0
+    side = classifiers.KernelDiscriminant().fit(points[:100], labels[:100]).transform(points[100:])
+    assert abs(np.corrcoef(side[:, 0], labels[100:])[0, 1]) > 0.8
+
+
+def test_they_follow_scikit_learns_conventions(people):
+    ours = clone(classifiers.RandomSamplingLDA(members=2))
+    nearest = neighbors.KNeighborsClassifier(1).fit(ours.fit_transform(*people), people[1])
+    assert nearest.score(ours.transform(people[0]), people[1]) == 1
+    with pytest.raises(SettingsError, match="two images"):
+        ours.fit(people[0], range(48))
+
+
+@pytest.mark.parametrize("name", classifiers.CLASSIFIERS)
+def test_on_orl(data, name):
+    files = sorted((data / "orl").glob("s*/*.pgm"))
+    faces, labels = (
+        np.array([read_image(f).ravel() for f in files]),
+        np.array([f.parent.name for f in files]),
+    )
+    train = np.array([int(file.stem) <= 5 for file in files])
+    assert (
+        found(
+            classifiers.classifier_for(name),
+            faces[train],
+            labels[train],
+            faces[~train],
+            labels[~train],
+        )
+        >= 0.86
+    )
+
+
+def test_mirrored_vectors_are_the_mirror_images():
+    face = framed(PHOTOS[0])
+    assert mirrored(appearance(face)[None])[0] == pytest.approx(appearance(face[:, ::-1]), abs=1e-3)
+
+
+def test_graphs_find_a_moved_and_darkened_face():
+    faces = [framed(file) for file in PHOTOS[:6]]
+    scores = match_graphs([Graph.of(np.roll(f, 3, 1) // 2) for f in faces], [*map(Graph.of, faces)])
+    assert scores.argmax(axis=1).tolist() == list(range(6))

@@ -1,0 +1,75 @@
+"""A real Dask scheduler and workers on loopback."""
+
+import logging
+from pathlib import Path
+
+import pytest
+from distributed import LocalCluster
+from helpers import PHOTOS, SKETCHES, bytes_under
+
+import facesketch as fs
+from facesketch.errors import ClusterError
+from facesketch.execution.executor import Processes
+from facesketch.execution.progress import watching
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as running:
+        yield running
+
+
+def answers(gallery):
+    return [[(one.id, one.score) for one in gallery.search(sketch, 32)] for sketch in SKETCHES[:3]]
+
+
+@pytest.fixture(scope="module")
+def local_answers(tmp_path_factory):
+    with fs.Gallery(tmp_path_factory.mktemp("local")) as gallery:
+        gallery.enroll(PHOTOS)
+        return answers(gallery)
+
+
+@pytest.mark.parametrize(("job", "files"), [("sketch", PHOTOS[:5]), ("photo", SKETCHES[:5])])
+def test_drawing_equals_a_local_run(cli, cluster, style_file, job, files):
+    Path("bad.jpg").write_text("words")
+    arguments = job, *files, "bad.jpg", "--style", style_file
+    here, there = (
+        cli(*arguments, "-o", "a"),
+        cli(*arguments, "-o", "b", "--cluster", cluster.scheduler_address),
+    )
+    assert here.status == there.status == 1 and "bad.jpg: not an image" in there.err
+    assert sorted(bytes_under(Path("a")).values()) == sorted(bytes_under(Path("b")).values())
+    assert len(bytes_under(Path("b"))) == 5
+
+
+def test_evaluation_equals_a_local_run(cluster, tiny, tmp_path):
+    executors = None, fs.Cluster(cluster.scheduler_address)
+    here, there = (
+        fs.evaluate("zhou", tiny, tmp_path / str(n), executor=e) for n, e in enumerate(executors)
+    )
+    assert here.rows() == there.rows()
+
+
+def test_processes_equal_threads(gallery, local_answers):
+    gallery.enroll(PHOTOS, executor=Processes())
+    assert answers(gallery) == local_answers
+
+
+def test_enrolment_survives_a_killed_worker(cluster, gallery, local_answers):
+    victim = next(iter(cluster.workers.values())).process.process
+
+    def kill_midway(label, done, total):
+        if done == 6:
+            victim.kill()
+
+    with watching(kill_midway):
+        summary = gallery.enroll(PHOTOS, executor=fs.Cluster(cluster.scheduler_address))
+    assert summary.counts == {"enrolled": 32} and not victim.is_alive()
+    assert answers(gallery) == local_answers
+
+
+def test_a_wrong_address_is_explained(gallery):
+    with pytest.raises(ClusterError, match="no Dask scheduler"):
+        gallery.enroll(PHOTOS[:2], executor=fs.Cluster("nonsense://127.0.0.1"))

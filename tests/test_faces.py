@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+from helpers import PHOTO_EYES, PHOTOS, SKETCHES, difference, framed, group_photo
+from PIL import Image
+
+import facesketch as fs
+from facesketch.errors import FaceError, NoFaceError, SettingsError, SeveralFacesError
+from facesketch.faces.face import Choice
+from facesketch.faces.frame import EYES, Transform
+from facesketch.faces.images import read_image
+from facesketch.faces.morph import morph
+from facesketch.faces.paper import level
+
+
+def turned(angle, scale, shift):
+    z = scale * np.exp(1j * np.radians(angle))
+    return Transform(np.array([[z.real, -z.imag, shift[0]], [z.imag, z.real, shift[1]]]))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_fit_recovers_any_similarity_and_inverts(seed):
+    rng = np.random.default_rng(seed)
+    truth = turned(rng.uniform(0, 360), rng.uniform(0.1, 9), rng.normal(0, 99, 2))
+    points = rng.normal(0, 50, (rng.integers(2, 9), 2))
+    fitted = Transform.fit(points, truth(points))
+    assert fitted.matrix == pytest.approx(truth.matrix)
+    assert fitted.then(fitted.inverse)(points) == pytest.approx(points)
+
+
+@pytest.mark.parametrize("scale", [0.13, 0.5, 1, 2.2])
+def test_a_warp_puts_a_spot_where_the_transform_says(scale):
+    y, x = np.mgrid[:900, :900]
+    spot = (255 * np.exp(-((x - 431) ** 2 + (y - 468) ** 2) * (scale / 8) ** 2)).astype(np.uint8)
+    transform = Transform.shift(-431, -468).then(turned(25, scale, (90.3, 120.6)))
+    y, x = np.mgrid[:250, :200]
+    warped = transform.warp(spot)
+    assert [np.average(axis, weights=warped) for axis in (x, y)] == pytest.approx(
+        [90.3, 120.6], abs=0.1
+    )
+
+
+def test_a_morph_moves_points_to_their_targets():
+    image = np.zeros((250, 200), np.uint8)
+    image[118:123, 68:73] = 255
+    assert (
+        morph(image, np.array([[70.0, 120], [130, 120]]), np.array([[80.0, 130], [130, 120]]))[
+            130, 80
+        ]
+        > 200
+    )
+
+
+@pytest.mark.parametrize("drawn", [False, True])
+@pytest.mark.parametrize(
+    ("angle", "scale"),
+    [(0, 1), (30, 1), (-30, 0.7), (90, 1), (180, 1), (270, 0.8), (0, 0.21), (175, 0.5)],
+)
+def test_a_face_is_found_at_any_angle_and_size(drawn, angle, scale):
+    image = read_image(Image.open((SKETCHES if drawn else PHOTOS)[7]).resize((400, 500)))
+    placing = Transform.shift(-200, -250).then(turned(angle, scale, (430, 340)))
+    face = Choice().only(placing.warp(image, (900, 700), fill=235))
+    assert np.linalg.norm(face.eyes - placing(PHOTO_EYES), axis=1).max() < 0.08 * 100 * scale
+    assert (face.landmarks.drawn > 0) == drawn
+
+
+def test_a_face_that_fills_the_frame():
+    face = fs.align(Image.open(PHOTOS[3]).crop((95, 195, 305, 430)))
+    assert face.eyes == pytest.approx(PHOTO_EYES - [95, 195], abs=6)
+
+
+def test_fifty_megapixels():
+    face = fs.align(Image.open(PHOTOS[3]).resize((6400, 8000)))
+    assert face.eyes / 16 == pytest.approx(PHOTO_EYES, abs=5)
+    assert difference(face.as_photo(), fs.align(PHOTOS[3]).as_photo()) < 2
+
+
+@pytest.mark.parametrize(
+    "scan",
+    [lambda a: a[..., None] * [0.95, 0.87, 0.62], lambda a: a * 0.7, lambda a: 190 + a * 0.25],
+    ids=["yellowed", "grey", "faint"],
+)
+def test_paper_and_pencil_do_not_matter(scan):
+    clean = read_image(SKETCHES[4])
+    assert (
+        difference(*(level(fs.align(a.astype(np.uint8)).as_sketch()) for a in (scan(clean), clean)))
+        < 2.5
+    )
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 900), (300, 300)])
+def test_no_face_says_how_to_give_the_eyes(shape):
+    with pytest.raises(NoFaceError, match="--eyes"):
+        fs.align(np.random.default_rng(0).integers(0, 256, shape, np.uint8))
+
+
+def test_several_faces(caplog):
+    assert fs.align(group_photo()).eyes == pytest.approx(PHOTO_EYES, abs=6)
+    assert "took the largest of 2 faces" in caplog.text
+    assert fs.align(group_photo(), face=2).eyes == pytest.approx(
+        PHOTO_EYES * 0.7 + [470, 120], abs=6
+    )
+    with pytest.raises(SeveralFacesError, match="--face"):
+        Choice().only(group_photo())
+    with pytest.raises(FaceError, match="no face 3"):
+        fs.align(group_photo(), face=3)
+
+
+def test_given_eyes_are_used_as_they_are():
+    assert difference(fs.align(PHOTOS[0], eyes=PHOTO_EYES).as_photo(), framed(PHOTOS[0])) < 1
+    assert difference(fs.align(framed(PHOTOS[0]), eyes=EYES).as_photo(), framed(PHOTOS[0])) == 0
+
+
+@pytest.mark.parametrize("eyes", [[1, 2, 3], [5, 5, 6, 5], [5, 5, 900, 5], [np.nan] * 4, "left"])
+def test_impossible_eyes(eyes):
+    with pytest.raises((FaceError, SettingsError), match="eyes"):
+        fs.align(PHOTOS[0], eyes=eyes)
+
+
+def test_aligned_must_be_the_frame():
+    with pytest.raises(FaceError, match="leave out --aligned"):
+        Choice(aligned=True).only(group_photo())

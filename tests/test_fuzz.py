@@ -1,0 +1,89 @@
+"""Damaged files through each loader: the answer is the content or our own error, never a crash."""
+
+import io
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pytest
+from helpers import PHOTOS, SKETCHES
+from PIL import Image
+
+import facesketch as fs
+from facesketch import archive
+from facesketch.faces.images import Encoded, read_image
+from facesketch.gallery.filters import parse_filters
+
+
+def damaged(content, count, alphabet=bytes(range(256))):
+    rng = np.random.default_rng(len(content))
+    for _ in range(count):
+        changed = bytearray(content)
+        for _ in range(rng.integers(1, 5)):
+            at = rng.integers(min(len(changed), rng.choice([200, 10**9])) + 1)
+            new, old = rng.choice([(1, 1), (1, 1), (4, 4), (3, 0), (0, 3), (0, len(content) // 8)])
+            changed[at : at + old] = bytes(rng.choice(list(alphabet), new).tolist())
+        yield bytes(changed)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "kind", ["JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "PPM", "AVIF", "HEIC"]
+)
+def test_images(kind):
+    exif, buffer = Image.Exif(), io.BytesIO()
+    exif[0x0112] = 6
+    if kind == "HEIC":
+        buffer.write((Path(__file__).parent / "fixtures/face.heic").read_bytes())
+    else:
+        Image.open(PHOTOS[0]).reduce(16).save(buffer, kind, exif=exif)
+    for content in damaged(buffer.getvalue(), 200):
+        with suppress(fs.FacesketchError):
+            assert read_image(Encoded("x", content)).dtype == np.uint8
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_tables():
+    text = b'file;id;dob;name\r\n1.jpg;007;31.12.1990;"a;b"\r\n2.jpg;8;3 May 1971;c\r\n'
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["file", "id"])
+    book.save(buffer)
+    files = [Path("1.jpg"), Path("2.jpg")]
+    for content in [
+        *damaged(text, 2000, b'";,.\r\n\0/ 019a\xff'),
+        *damaged(buffer.getvalue(), 300),
+    ]:
+        with suppress(fs.FacesketchError):
+            assert fs.Metadata(Encoded("t", content)).match(files).claims.keys() <= set(files)
+
+
+def test_archives_are_whole_or_refused():
+    numbers = np.arange(9.0)
+    for content in damaged(
+        archive.pack("style", {"names": ["a"]}, {"x": numbers}), 3000, b'019"{}[],:FIU8x \0\xff'
+    ):
+        with suppress(fs.FacesketchError):
+            info, arrays = archive.unpack(content, "f", "style")
+            assert info["names"] == ["a"] and arrays["x"].tolist() == numbers.tolist()
+
+
+def test_filters():
+    for content in damaged(b"age=25..35", 2000, b"<>=!.-|019 a,"):
+        with suppress(fs.FacesketchError):
+            (one,) = parse_filters(content.decode())
+            assert one.bind(["birth date"]).allows("1990", date.today()) in (True, False)
+
+
+def test_galleries(gallery, tmp_path):
+    gallery.enroll(PHOTOS[:3], aligned=True)
+    gallery.close()
+    sound, rng = (gallery.folder / "gallery.sqlite").read_bytes(), np.random.default_rng(0)
+    for attempt in range(40):
+        content, at = bytearray(sound), rng.integers(30) * 4096 + rng.choice([0, 4000])
+        content[at : at + 64] = rng.bytes(64)
+        (tmp_path / str(attempt)).mkdir()
+        (tmp_path / f"{attempt}/gallery.sqlite").write_bytes(content)
+        with suppress(fs.FacesketchError), fs.Gallery(tmp_path / str(attempt)) as opened:
+            assert len(opened.search(SKETCHES[0], aligned=True)) <= 3

@@ -1,0 +1,140 @@
+from datetime import date, datetime
+from pathlib import Path
+
+import openpyxl
+import pytest
+from helpers import SKETCHES, mates
+
+from facesketch import Metadata
+from facesketch.errors import SettingsError, TableError
+from facesketch.faces.images import Encoded
+from facesketch.gallery.filters import Filter
+
+FILES = [Path("/x/01.jpg"), Path("/x/02.jpg")]
+CLEAN = {
+    FILES[0]: [("007", {"name": "Ray, Zoë", "sex": "F", "birth date": "1990-02-01"})],
+    FILES[1]: [("8", {"birth date": "1985-11-23"})],
+}
+
+
+def match(text, **options):
+    content = text if isinstance(text, bytes) else text.encode()
+    return Metadata(Encoded("people.csv", content), **options).match(FILES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,person,name,sex,birth date\n"
+        '01.jpg,007,"Ray, Zoë",F,1990-02-01\n02.jpg,8,,,1985-11-23',
+        "\ufeffBookings, 2026;;\r\n;;\r\n FILE ;ID;Name;Gender;DOB\r\n"
+        "01.JPG;007;Ray, Zoë;F;01.02.1990\r\n"
+        ";;;;\r\n\r\n02;8;;;23.11.1985;;\r\n",
+        "Birth_Date\tsex\tname\tPerson ID\tFile name\n"
+        "2/1/1990 0:00\tF\tRay, Zoë\t007\tC:\\x\\01.jpg\n"
+        "11/23/1985\t\t\t8\tx/02.jpg\n",
+        "sep=;\nphoto;subject;name;sex;born\n"
+        "01.jpg;007;Ray, Zoë;F;1 Feb 1990\n02.jpg;8;;;November 23, 1985",
+    ],
+)
+def test_tables_as_they_are_really_saved(text):
+    matched = match(text)
+    assert (matched.claims, matched.unmatched, matched.refused) == (CLEAN, [], [])
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes"])
+    sheet = book.create_sheet()
+    for row in (
+        ["Bookings"],
+        [],
+        ["File", "ID", "Name", "Sex", "Date of birth"],
+        ["01.jpg", 7, "Ray, Zoë", "F", datetime(1990, 2, 1)],
+        ["02.jpg", 8.0, None, None, date(1985, 11, 23)],
+    ):
+        sheet.append(row)
+    sheet["B4"].number_format = "000"
+    book.save(tmp_path / "people.xlsx")
+    assert Metadata(tmp_path / "people.xlsx").match(FILES).claims == CLEAN
+
+
+def test_an_ambiguous_date_needs_an_answer():
+    text = "file,dob\n01.jpg,01/02/1990"
+    with pytest.raises(TableError, match=r"01/02/1990.*--dates"):
+        match(text)
+    assert match(text, dates="mdy").claims[FILES[0]] == [(None, {"birth date": "1990-01-02"})]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("file,name\n01.jpg,Zoë".encode("cp1252"), "UTF-8"),
+        ("a,b\n1,2", "no header"),
+        ("file,Sex,sex\n", "two columns"),
+        ('file,name\n01.jpg,"Ray\n02.jpg,Lee\n', "never closed"),
+        (b"PK\x03\x04 and no more", "damaged"),
+    ],
+)
+def test_unreadable_tables_name_the_cause(text, cause):
+    with pytest.raises(TableError, match=cause):
+        match(text)
+
+
+def test_rows_and_files_that_do_not_match_are_listed():
+    matched = match(
+        "shot,who,dob\n01.jpg,A,3/4/55\n09.jpg,B,\n02.jpg,Ray,Zoë,",
+        file_column="Shot",
+        person_column="WHO",
+    )
+    assert matched.claims[FILES[0]] == [("A", {})]
+    assert matched.unmatched == ["people.csv, row 3: no file matches '09.jpg'"]
+    assert [line[:17] for line in matched.refused] == ["people.csv, row 2", "people.csv, row 4"]
+
+
+def test_a_persons_differing_rows_are_all_kept():
+    claims = match("file,id,eyes\n01.jpg,A,blue\n02.jpg,A,grey").claims
+    assert claims[FILES[0]] == claims[FILES[1]] == [("A", {"eyes": "blue | grey"})]
+
+
+@pytest.mark.parametrize(
+    ("text", "allowed", "refused"),
+    [
+        ("sex=female", ["F", "Woman", "U", "unknown"], ["M", "male"]),
+        (
+            "age=25-35",
+            ["2001-06-15", "1990-06-16", "1990", "2001"],
+            ["2001-06-16", "1990-06-15", "1989"],
+        ),
+        ("height>=170", ["170", "180,5", "tall"], ["169.9", "99"]),
+        ("eyes=Blue|grey", ["BLUE", "brown | grey", "n/a"], ["brown"]),
+        ("eyes!=blue", ["brown"], ["Blue"]),
+        ("booked=2020-01-01..", ["2020-01-01 09:30:00"], ["2019-12-31"]),
+    ],
+)
+def test_filters(text, allowed, refused):
+    bound = Filter.parse(text).bind(["sex", "birth date", "height", "eyes", "booked"])
+    assert [v for v in allowed + refused if bound.allows(v, date(2026, 6, 15))] == allowed
+
+
+@pytest.mark.parametrize(
+    "text", ["sex", "age=old", "age=40..20", "height>tall", "=x", "colour=red"]
+)
+def test_filters_that_mean_nothing_are_refused(text):
+    with pytest.raises(SettingsError):
+        Filter.parse(text).bind(["sex", "birth date", "height"])
+
+
+def test_a_blank_never_filters_anybody_out(gallery, booking, tmp_path):
+    year = date.today().year
+    table = tmp_path / "people.csv"
+    table.write_text(
+        f"file,sex,dob\n01,F,{year - 30}\n02,M,{year - 30}\n03,F,{year - 60}\n04,,\n05,f,\n"
+    )
+    assert gallery.enroll(booking, metadata=table, dry_run=True).counts == {"enrolled": 6}
+    assert len(gallery) == 0
+    assert "06.jpg: in no row" in gallery.enroll(booking, metadata=table).notes[0]
+    result = gallery.search(SKETCHES[1], where={"sex": "female", "age": (25, 35)})
+    assert sorted(mates(result)) == ["01", "04", "05", "06"] and result.searched == 4
+    gallery.update(str(booking / "02.jpg"), {"Gender": ""})
+    assert mates(gallery.search(SKETCHES[1], where="sex=f"))[0] == "02"

@@ -1,0 +1,189 @@
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from helpers import PHOTOS, SKETCHES, difference, framed, group_photo, mates
+from PIL import Image
+
+import facesketch as fs
+from facesketch import archive
+from facesketch.errors import PairingError, SettingsError, StyleError
+from facesketch.evaluation import conditions
+from facesketch.synthesis.direction import Request
+from facesketch.synthesis.methods import METHODS
+
+PHOTO, SKETCH = framed(PHOTOS[30]), framed(SKETCHES[30])
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("stitch", ["cut", "average"])
+def test_every_method_draws_this_face(style, method, stitch):
+    for draw, sources, real in ((style.sketch, PHOTOS, SKETCH), (style.photo, SKETCHES, PHOTO)):
+        own, other = (
+            draw(sources[n], method=method, stitch=stitch, aligned=True) for n in (30, 26)
+        )
+        assert (own.size, own.mode) == ((200, 250), Image.fromarray(real).mode)
+        assert fs.compare(own, real)["fsim"] > max(fs.compare(other, real)["fsim"] + 0.02, 0.77)
+
+
+@pytest.mark.parametrize("method", ["mrf", "mwf", "lle", "eigen"])
+def test_a_face_is_its_own_best_source_unless_it_is_excluded(style, method):
+    draw, direction = METHODS[method]().draw, style.directions["sketch"]
+    alone, others = (draw(style.photos[3], direction, Request(exclude=face)) for face in (None, 3))
+    assert difference(alone, style.sketches[3]) < 0.5 * difference(others, style.sketches[3])
+
+
+def test_a_grey_photo_is_matched_in_grey(style):
+    grey = Image.fromarray(PHOTO).convert("L")
+    wanted = style.sketch(PHOTO, method="mwf", aligned=True, grey=True)
+    assert difference(style.sketch(grey.convert("RGB"), method="mwf", aligned=True), wanted) < 0.2
+    assert difference(style.sketch(PHOTO, method="mwf", aligned=True), wanted) > 1
+
+
+@pytest.mark.parametrize("change", [conditions.dark, conditions.tinted, conditions.lit_from_left])
+def test_light_barely_changes_a_guided_sketch(change):
+    plain, changed = (
+        fs.Style.builtin().sketch(photo, aligned=True) for photo in (PHOTO, change(PHOTO))
+    )
+    assert difference(plain, changed) < 7
+    assert np.asarray(changed)[:40, :25].min() > 245
+
+
+def test_darker_skin_is_shaded():
+    dark, light = (np.asarray(fs.Style.builtin().sketch(PHOTOS[n], aligned=True)) for n in (1, 6))
+    assert dark[140:160, 60:80].mean() < light[140:160, 60:80].mean() - 20
+
+
+@pytest.mark.parametrize("method", ["guided", "mwf"])
+def test_print_size_has_detail_that_an_enlargement_lacks(style, method):
+    small, large = (
+        style.sketch(PHOTOS[30], method=method, size=size) for size in (None, "1000x1250")
+    )
+    assert large.size == (1000, 1250)
+    assert difference(large.resize(small.size, Image.Resampling.BOX), small) < 8
+    enlarged = small.resize(large.size, Image.Resampling.BICUBIC)
+    fine, blurred = (np.abs(np.diff(np.asarray(one, float), 2)).mean() for one in (large, enlarged))
+    assert fine > 3 * blurred
+
+
+def test_tall_hair_fits_in_the_picture():
+    page = Image.new("RGB", (700, 900), (215, 215, 213))
+    face = Image.open(PHOTOS[11])
+    page.paste(face.crop((0, 0, 400, 170)).resize((400, 220)), (150, 150))
+    page.paste(face.crop((0, 170, 400, 500)), (150, 370))
+    assert np.asarray(fs.Style.builtin().sketch(page))[0].min() > 235
+
+
+def test_a_group_is_drawn_in_place():
+    page = np.asarray(fs.Style.builtin().sketch(group_photo(), framing="original"))
+    assert page.shape == (500, 800)
+    assert page[:90, 450:].min() > 245
+    for eye in ((250, 150), (295, 575)):
+        assert page[eye[0] - 5 : eye[0] + 5, eye[1] - 5 : eye[1] + 5].mean() < 140
+
+
+def test_outputs_carry_no_metadata_but_the_synthetic_mark(style, tmp_path):
+    exif = Image.Exif()
+    exif[0x013B] = "Ann Author"
+    for source, draw in ((PHOTOS[30], style.sketch), (SKETCHES[30], style.photo)):
+        Image.open(source).save(tmp_path / "in.jpg", exif=exif)
+        for name in ("out.png", "out.jpg"):
+            draw(tmp_path / "in.jpg").save(tmp_path / name)
+            tags = " ".join(map(str, Image.open(tmp_path / name).getexif().values()))
+            assert "Ann" not in tags and ("Synthetic" in tags) == (source in SKETCHES)
+
+
+def test_threads_share_a_style(style_file):
+    fresh, jobs = fs.Style.load(style_file), ["mwf", "mrf", "guided"] * 3
+    with ThreadPoolExecutor(9) as pool:
+        together = list(pool.map(lambda method: fresh.sketch(PHOTO, method=method), jobs))
+    assert together == [fresh.sketch(PHOTO, method=method) for method in jobs]
+
+
+def test_a_saved_style_is_the_same_style(style, style_file):
+    loaded = fs.Style.load(style_file)
+    assert loaded.sketch(PHOTO, size=500) == style.sketch(PHOTO, size=500)
+    assert loaded.photo(SKETCH).tobytes() == style.photo(SKETCH).tobytes()
+    assert loaded.matcher().identity == style.matcher().identity != style.matcher("sketch").identity
+
+
+def test_damaged_and_newer_styles_are_refused(style_file, tmp_path, monkeypatch):
+    content = style_file.read_bytes()
+    flipped = bytearray(content)
+    flipped[len(content) // 2] ^= 1
+    with monkeypatch.context() as patched:
+        patched.setattr(archive, "VERSION", archive.VERSION + 1)
+        newer = archive.pack("style", {}, {})
+    for bad, cause in (
+        (content[:-9], "damaged"),
+        (flipped, "checksum"),
+        (newer, "newer"),
+        (json.dumps({}).encode(), "not a"),
+    ):
+        (tmp_path / "bad.style").write_bytes(bad)
+        with pytest.raises(StyleError, match=cause):
+            fs.Style.load(tmp_path / "bad.style")
+
+
+@pytest.mark.parametrize("strategy", ["sketch", "photo"])
+def test_a_style_searches_by_either_strategy(style, strategy, tmp_path):
+    with fs.Gallery(tmp_path / "g", matcher=style.matcher(strategy)) as gallery:
+        gallery.enroll(PHOTOS[22:])
+    with fs.Gallery(tmp_path / "g") as gallery:
+        results = [gallery.search(sketch, 1) for sketch in SKETCHES[22:]]
+    assert f"mrf to {strategy}, rs-lda" in results[0].matcher
+    assert sum(mates(r) == [s.stem] for r, s in zip(results, SKETCHES[22:], strict=True)) >= 9
+
+
+def test_a_style_of_one_pair_draws_and_says_why_it_cannot_search(tmp_path):
+    for kind, file in (("p", PHOTOS[0]), ("s", SKETCHES[0])):
+        (tmp_path / kind).mkdir()
+        shutil.copy(file, tmp_path / kind)
+    one = fs.Style.train(tmp_path / "p", tmp_path / "s")
+    for method in METHODS:
+        assert np.asarray(one.sketch(PHOTO, method=method)).std() > 20
+        assert np.asarray(one.photo(SKETCH, method=method)).std() > 20
+    with pytest.raises(StyleError, match="cannot search: it has 1 pair"):
+        one.matcher()
+
+
+def test_swapped_folders_are_noticed(pairs):
+    with pytest.raises(PairingError, match="name the photos first"):
+        fs.Style.train(*reversed(pairs))
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"method": "gan"},
+        {"stitch": "glue"},
+        {"size": 10**6},
+        {"size": "big"},
+        {"framing": "all"},
+        {"face": 0},
+    ],
+)
+def test_unknown_settings_are_never_taken_for_the_default(style, setting):
+    with pytest.raises(SettingsError):
+        style.sketch(PHOTO, **setting)
+
+
+def test_fine_tuning_moves_the_guide_toward_the_artist(style_file, tmp_path):
+    pytest.importorskip("torch", reason="fine-tuning needs the train extra")
+    from facesketch.learning.tuning import fine_tune
+    from facesketch.synthesis.adaptation import planes_of
+
+    base = fs.Style.load(style_file)
+    heavy = fs.Style(
+        base.names, base.photos, (255 * (base.sketches / 255) ** 2.5).astype("u1"), base.scans
+    )
+
+    def error(one):
+        return difference(planes_of(PHOTO, one.directions["sketch"])[0], (SKETCH / 255) ** 2.5)
+
+    before = error(heavy)
+    fine_tune(heavy, steps=25)
+    heavy.save(tmp_path / "tuned.style")
+    assert error(fs.Style.load(tmp_path / "tuned.style")) < 0.9 * before
