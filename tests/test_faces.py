@@ -60,7 +60,12 @@ def test_a_face_is_found_at_any_angle_and_size(drawn, angle, scale):
     placing = Transform.shift(-200, -250).then(turned(angle, scale, (430, 340)))
     face = Choice().only(placing.warp(image, (900, 700), fill=235))
     assert np.linalg.norm(face.eyes - placing(PHOTO_EYES), axis=1).max() < 0.08 * 100 * scale
-    assert (face.landmarks.drawn > 0) == drawn
+    assert face.is_sketch == drawn
+
+
+def test_shaded_skin_does_not_make_a_sketch_a_photo():
+    assert all(fs.align(file).is_sketch for file in SKETCHES)
+    assert not any(fs.align(file).is_sketch for file in PHOTOS)
 
 
 def test_a_face_that_fills_the_frame():

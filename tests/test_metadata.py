@@ -108,6 +108,8 @@ def test_a_persons_differing_rows_are_all_kept():
         ),
         ("height>=170", ["170", "180,5", "tall"], ["169.9", "99"]),
         ("eyes=Blue|grey", ["BLUE", "brown | grey", "n/a"], ["brown"]),
+        ("eyes=light blue", ["Light\u00a0 blue"], ["blue"]),
+        ("height=170", ["170.0", "\uff11\uff17\uff10"], ["17"]),
         ("eyes!=blue", ["brown"], ["Blue"]),
         ("booked=2020-01-01..", ["2020-01-01 09:30:00"], ["2019-12-31"]),
     ],

@@ -23,7 +23,7 @@ REFITS = [0.08, 0.25, 0.55]  # shares of the steps
 
 
 def main():
-    options = arguments(__doc__, steps=15000)
+    options = arguments(__doc__, steps=19000)
     rng = np.random.default_rng(0)
     groups, validation = {name: [] for name in (*SETS, "london")}, []
     for pair in training_pairs(options.data):
@@ -71,7 +71,7 @@ def main():
     fit(
         reverse,
         lambda _: photo_loss(reverse, rng, batch([0.36, 0.22, 0.3, 0.12, 0])),
-        options.steps // 3,
+        options.steps * 5 // 19,
         3e-3,
         CHECKPOINTS / "guide-photo.pt",
     )

@@ -81,6 +81,6 @@ def model_labelled(face, draw):
     skin = skin_mask(photo, shape, matte)
     share, lines = skin / np.float32(255), lines / np.float32(255)
     lines *= 1 + share * (0.94 / np.quantile(lines[skin > 200], 0.7) - 1)
-    depth = np.clip((150 - skin_colour(photo).mean()) / 75, 0, 1)
+    depth = np.clip((162 - skin_colour(photo).mean()) / 85, 0, 1)
     lines = cv2.convertScaleAbs(shaded(lines, photo / np.float32(255), share, depth), alpha=255)
     return Example(photo, lines, lines, matte, skin, known, faithful=False)

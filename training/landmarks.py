@@ -92,7 +92,22 @@ def random_view(rng, looseness, turn=0.0):
     return Transform.fit(CANVAS_EYES, CROP_EYES).then(Transform(rotation))
 
 
-def sample(rng, face):
+def with_dark_skin(rng, sketch, points):
+    """The research sets' artists barely shade skin, but others do."""
+    skin = np.zeros_like(sketch)
+    outline = np.vstack([points, points[10:16] - [0, 18], np.add(points[-5:], [0, 30])])
+    cv2.fillConvexPoly(skin, cv2.convexHull(outline.astype(np.int32)), 1)
+    for eye in points[:2].astype(int).tolist():
+        cv2.ellipse(skin, eye, (5, 2), 0, 0, 360, 0.3, -1)
+    tone = cv2.GaussianBlur(skin, (0, 0), 0.8) * (
+        1 + 0.2 * augment.smooth_noise(rng, skin.shape, 12)
+    )
+    return cv2.GaussianBlur(
+        sketch * (1 - rng.uniform(0.1, 0.45) * tone), (0, 0), rng.uniform(0.3, 0.7)
+    )
+
+
+def sample(rng, face, shading=0.0):
     """One augmented crop, its points, their weights, and whether it is upright and drawn."""
     kind = rng.choice(["face", "turned", "elsewhere"], p=[0.84, 0.09, 0.07])
     turn = rng.choice([0.5, 1, 1, 1.5]) * np.pi if kind == "turned" else 0.0
@@ -112,6 +127,8 @@ def sample(rng, face):
     drawn = face.drawn
     if not drawn and rng.random() < (0.4 if face.marked.all() else 0.05):
         crop, drawn = pencil(rng, crop), True
+    if drawn and rng.random() < shading:
+        crop = with_dark_skin(rng, crop, points)
     if rng.random() < (0.1 if drawn else 0.5):
         offset = (lookup - np.float32([96, 92])) / np.float32([46, 66] * rng.uniform(1, 1.3, 2))
         outside = np.clip((np.hypot(offset[..., 0], offset[..., 1]) - 1) * 15, 0, 1)
@@ -207,6 +224,17 @@ def main():
         return f"worse eye: median {np.median(worse):.3f}, within 10% {np.mean(worse < 0.1):.3f}"
 
     fit(model, loss_at, options.steps, 4e-3, CHECKPOINTS / "landmarks.pt", report)
+
+    # Last, the layer that tells sketches from photos learns alone about shaded skin.
+    def telling_loss(_):
+        groups = [(london, others)[group] for group in rng.choice(2, BATCH, p=[0.25, 0.75])]
+        batch = [sample(rng, group[rng.integers(len(group))], shading=0.5) for group in groups]
+        crops, _, _, truth = map(tensor, zip(*batch, strict=True))
+        with torch.no_grad(), half_precision():
+            features = model.eval().coarse(model.middle(model.fine(crops)))
+        return functional.binary_cross_entropy_with_logits(model.odds(features.float()), truth)
+
+    fit(model.odds, telling_loss, 900, 4e-3)
     (assets.FOLDER / "landmarks.onnx").write_bytes(export(model, (1, 1, CROP, CROP)))
 
 

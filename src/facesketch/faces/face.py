@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from facesketch.errors import FaceError, NoFaceError, SettingsError, SeveralFacesError
 from facesketch.faces.detect import find_faces
 from facesketch.faces.frame import EYES, HEIGHT, WIDTH, Transform
-from facesketch.faces.images import Encoded, ImageLike, name_of, read_image, to_grey
+from facesketch.faces.images import Encoded, ImageLike, is_grey, name_of, read_image, to_grey
 from facesketch.faces.landmarks import Landmarks, locate
 from facesketch.faces.paper import paper_level
 
@@ -43,6 +43,11 @@ class Face:
         """The landmarks in the frame."""
         return self.transform(self.landmarks.points)
 
+    @property
+    def is_sketch(self) -> bool:
+        """By the landmark model, which sees no colour; colour raises the bar."""
+        return self.landmarks.drawn > (0 if is_grey(self.as_photo()) else 4)
+
     def as_photo(self, scale: int = 1) -> np.ndarray:
         """In the frame, with the image's edge carried on wherever the frame passes it."""
         larger = self.transform.then(Transform.resize(scale))
@@ -56,8 +61,7 @@ class Face:
         return rest.warp(part, size, fill=paper_level(part))
 
     def as_found(self, scale: int = 1) -> np.ndarray:
-        """As a sketch if it clearly is one, and otherwise as a photo."""
-        return self.as_sketch(scale) if self.landmarks.drawn > 3 else self.as_photo(scale)
+        return self.as_sketch(scale) if self.is_sketch else self.as_photo(scale)
 
 
 FaceLike = ImageLike | Face

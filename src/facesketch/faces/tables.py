@@ -5,6 +5,7 @@ import datetime
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,11 @@ from facesketch.faces.images import Encoded
 from facesketch.files import PathLike
 
 _HEADER_WITHIN = 50  # rows
+# What the zip, XML and CSV readers raise on a damaged file.
+_DAMAGE = (
+    *(csv.Error, zipfile.BadZipFile, zlib.error, EOFError, SyntaxError),
+    *(LookupError, ValueError, TypeError, RuntimeError),
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ def read_table(source: PathLike | Encoded, keys: Collection[str]) -> Table:
         raise TableError(f"{name}: {error.strerror or error}") from error
     except UnicodeDecodeError as error:
         raise TableError(f"{name}: not UTF-8 text; save it as CSV UTF-8 or as .xlsx") from error
-    except (csv.Error, zipfile.BadZipFile, KeyError, ValueError, SyntaxError, TypeError) as error:
+    except _DAMAGE as error:
         raise TableError(f"{name}: damaged table ({error})") from error
     raise TableError(
         f"{name}: found no header row with two or more columns, one named {' or '.join(keys)}"
@@ -61,7 +67,7 @@ def _table(name: str, header: list[str], rows: Iterator[tuple[int, list[str]]]) 
         raise TableError(f"{name}: two columns are named {min(twice)!r}; rename one")
     table = Table(name, [column for column in columns if column], {}, [])
     for number, row in rows:
-        cells = [cell.strip() for cell in row]
+        cells = [cell.replace("\0", "").strip() for cell in row]
         if any(cells[len(columns) :]):
             table.refused.append(f"{name}, row {number}: it has more cells than the header")
         elif any(cells) and [column_name(cell) for cell in cells] != columns:

@@ -68,7 +68,9 @@ def state(db: sqlite3.Connection, name: str) -> Any:
     erasing: a removal's bytes may still be on disk.
     salt: for the marks that stand for removed people.
     """
-    return db.execute("SELECT value FROM state WHERE name = ?", (name,)).fetchone()[0]
+    if not (row := db.execute("SELECT value FROM state WHERE name = ?", (name,)).fetchone()):
+        raise sqlite3.DatabaseError(f"its {name} is missing")
+    return row[0]
 
 
 def set_state(db: sqlite3.Connection, name: str, value: Any) -> None:

@@ -4,20 +4,21 @@ import hashlib
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
 
-from facesketch.errors import FacesketchError, GalleryError
+from facesketch.errors import FacesketchError, GalleryError, SettingsError
 from facesketch.execution.executor import Executor
 from facesketch.faces.face import Choice
 from facesketch.faces.images import Encoded, encode_image
-from facesketch.faces.listing import Upload, fetch
-from facesketch.files import printable
-from facesketch.gallery import people
+from facesketch.faces.listing import Upload, fetch, list_images
+from facesketch.files import PathLike, printable
+from facesketch.gallery import erasure, people
 from facesketch.gallery.database import Database, state
+from facesketch.gallery.metadata import Matched, Metadata
 from facesketch.gallery.people import VECTOR
 from facesketch.recognition.matcher import Matcher
 
@@ -67,6 +68,35 @@ class Entry:
         return printable(os.path.abspath(given) if isinstance(given, Path) else given.name)  # noqa: PTH100
 
 
+def entries_for(
+    inputs: PathLike | Iterable[PathLike | Encoded | Upload],
+    metadata: PathLike | Metadata | None,
+    person: str | None,
+    by_folder: bool,
+) -> tuple[list[Entry], Enrolment]:
+    """Each file with its person and details, and a summary that lists what didn't match."""
+    if person is not None and not person.strip():
+        raise SettingsError("a person's ID cannot be blank")
+    given = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
+    files: list[Path | Encoded | Upload] = [f for f in given if isinstance(f, Encoded | Upload)]
+    files += list_images(f for f in given if not isinstance(f, Encoded | Upload))
+    paths = [file if isinstance(file, Path) else Path(file.name) for file in files]
+    matched = Matched()
+    if metadata is not None:
+        matched = (metadata if isinstance(metadata, Metadata) else Metadata(metadata)).match(paths)
+
+    def folder_of(file: object, path: Path) -> str | None:
+        parent = (path.absolute() if file is path else path).parent
+        return printable(parent.name) if by_folder and parent.name else None
+
+    entries = [
+        Entry(file, person or listed or folder_of(file, path), details)
+        for file, path in zip(files, paths, strict=True)
+        for listed, details in matched.claims.get(path, [(None, {})])
+    ]
+    return entries, Enrolment(notes=matched.unmatched, failures=matched.refused)
+
+
 @dataclass(frozen=True)
 class _Plan:
     status: str
@@ -93,7 +123,7 @@ def _plan(db: Connection, entry: Entry, redo: bool, readmit: bool) -> _Plan:
             return _Plan("moved", person, photo)
         if wanted:
             return _Plan("unchanged", person, photo)
-    if not readmit and people.was_removed(db, entry.digest, wanted or source):
+    if not readmit and erasure.was_removed(db, entry.digest, wanted or source):
         return _Plan("removed", wanted or source)
     for photo, person, place, digest in rows:
         if wanted and person == place == source and digest == entry.digest and not redo:
@@ -188,7 +218,7 @@ class Enroller:
                 people.drop_photo(db, plan.photo)
                 message = f"{source}: changed, and replaces the earlier photo of {plan.person}"
             if self.readmit:
-                people.readmit(db, entry.digest, plan.person)
+                erasure.readmit(db, entry.digest, plan.person)
             people.add_photo(db, person, source, entry.digest, *described)
             also = db.execute(
                 "SELECT id FROM photos JOIN people ON people.number = person "

@@ -2,6 +2,7 @@
 
 import operator
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -20,6 +21,12 @@ _SEXES = {
     **dict.fromkeys(["m", "male", "man"], "male"),
     **dict.fromkeys(["f", "w", "female", "woman"], "female"),
 }
+
+
+def _plain(text: str) -> str:
+    """Without the differences that nobody sees: case, width, kinds of space, and a final .0."""
+    words = fold(unicodedata.normalize("NFKC", text)).split()
+    return re.sub(r"^(\d+)[.,]0$", r"\1", " ".join(words))
 
 
 def _ordered(text: str) -> Any:
@@ -80,7 +87,7 @@ class Filter:
         values = stored.split(SEVERAL)
         if self.name == "age" and self.column == BIRTH:
             values = [str(age) for value in values for age in possible_ages(value, today)]
-        return any(self._allows(fold(value)) for value in values)
+        return any(self._allows(_plain(value)) for value in values)
 
     def _allows(self, value: str) -> bool:
         if value in UNKNOWN:
@@ -89,7 +96,7 @@ class Filter:
             own = _ordered(value)
             limits = ((relation, _ordered(bound)) for relation, bound in bounds)
             return all(type(own) is not type(v) or _ORDER[r](own, v) for r, v in limits)
-        wanted = {fold(one.strip()) for one in self.value.split("|")}
+        wanted = {_plain(one) for one in self.value.split("|")}
         if self.column in ("sex", "gender") and wanted <= _SEXES.keys():
             if value not in _SEXES:
                 return True

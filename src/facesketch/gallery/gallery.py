@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,11 +16,12 @@ from facesketch.errors import GalleryError, NotFoundError, SettingsError
 from facesketch.execution.executor import Executor, local
 from facesketch.faces.face import Choice, Face, FaceLike
 from facesketch.faces.images import Encoded, encode_image
-from facesketch.faces.listing import Upload, fetch, list_images
+from facesketch.faces.listing import Upload, fetch
 from facesketch.files import PathLike, printable
-from facesketch.gallery import index, log, matchers, people
-from facesketch.gallery.database import Database, bump, state
-from facesketch.gallery.enrolment import Enroller, Enrolment, Entry, Outcome
+from facesketch.gallery import log, matchers, people
+from facesketch.gallery.database import Database, state
+from facesketch.gallery.enrolment import Enroller, Enrolment, Outcome, entries_for
+from facesketch.gallery.erasure import erase
 from facesketch.gallery.filters import Where, parse_filters
 from facesketch.gallery.lookup import Lookup
 from facesketch.gallery.metadata import Metadata, clean_details
@@ -30,7 +31,9 @@ from facesketch.recognition.descriptor_matcher import DescriptorMatcher
 from facesketch.recognition.matcher import Matcher
 from facesketch.recognition.regions import hidden_mask
 from facesketch.recognition.subspace import unit
-from facesketch.style.style import Style
+
+if TYPE_CHECKING:
+    from facesketch.style.style import Style
 
 logger = logging.getLogger("facesketch")
 MOST_CANDIDATES = 10_000
@@ -47,7 +50,7 @@ class Gallery:
         self,
         folder: PathLike,
         *,
-        style: Style | None = None,
+        style: "Style | None" = None,
         matcher: Matcher | None = None,
         create: bool = True,
     ) -> None:
@@ -114,27 +117,10 @@ class Gallery:
         A photo's person is `person`, or its row's ID in `metadata`, or with `by_folder` its
         folder's name, or else the file's path. `report` hears of each file once it is on disk.
         """
-        choice, summary = Choice(aligned, eyes, face), Enrolment()
-        if person is not None and not person.strip():
-            raise SettingsError("a person's ID cannot be blank")
-        given = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
-        files: list[Path | Encoded | Upload] = [o for o in given if isinstance(o, Encoded | Upload)]
-        files += list_images(one for one in given if not isinstance(one, Encoded | Upload))
-        if len(files) > 1 and eyes is not None:
+        choice = Choice(aligned, eyes, face)
+        entries, summary = entries_for(inputs, metadata, person, by_folder)
+        if len(entries) > 1 and eyes is not None:
             raise SettingsError("eye positions are for one image, but there are several")
-        paths = [one if isinstance(one, Path) else Path(one.name) for one in files]
-        claims = {}
-        if metadata is not None:
-            matched = (metadata if isinstance(metadata, Metadata) else Metadata(metadata)).match(
-                paths
-            )
-            claims, summary = matched.claims, Enrolment(notes=matched.unmatched)
-            summary.failures += matched.refused
-        entries = [
-            Entry(file, person or listed or _folder_name(file, path, by_folder), details)
-            for file, path in zip(files, paths, strict=True)
-            for listed, details in claims.get(path, [(None, {})])
-        ]
 
         def tell(outcome: Outcome) -> None:
             summary.add(outcome)
@@ -195,7 +181,7 @@ class Gallery:
         filters, choice = parse_filters(where), Choice(aligned, eyes, face)
         files = [fetch(one) if isinstance(one, str | os.PathLike) else one for one in sources]
         faces = [choice.only(file) for file in files]
-        drawn = [kind == "sketch" if kind else one.landmarks.drawn > 0 for one in faces]
+        drawn = [kind == "sketch" if kind else one.is_sketch for one in faces]
         if self._lookup.needs_index():
             self._lookup.refresh_index()
 
@@ -310,26 +296,7 @@ class Gallery:
 
     def remove(self, *ids: str) -> None:
         """Erase people from disk, the log included. It rewrites the gallery: name them together."""
-        with self._database.writing() as db:
-            numbers = list({people.number_of(db, person) for person in ids})
-            indexed = index.load(self.folder, db)
-            log.forget(db, set().union(*(people.remove(db, number) for number in numbers)))
-            bump(db, "epoch", "revision", "erasing")
-            for stale in (self.folder / index.FILE, *self.folder.glob(".*.partial")):
-                stale.unlink(missing_ok=True)
-            if indexed:
-                indexed.without(numbers).save(self.folder, db)
-        try:
-            self._database.finish_erasing()
-        except GalleryError as error:
-            raise GalleryError(
-                f"removed, but not yet erased from disk ({error}); opening it again finishes that"
-            ) from error
-
-
-def _folder_name(file: Path | Encoded | Upload, path: Path, wanted: bool) -> str | None:
-    parent = file.absolute().parent if isinstance(file, Path) else path.parent
-    return (printable(parent.name) or None) if wanted else None
+        erase(self._database, ids)
 
 
 def _logged(face: Face, drawn: bool) -> tuple[str, str, bytes, bytes]:

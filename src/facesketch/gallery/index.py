@@ -7,7 +7,7 @@ proposes a shortlist; scores come from the stored vectors.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from sqlite3 import Connection
+from sqlite3 import Connection, DatabaseError
 from typing import Any
 
 import numpy as np
@@ -33,8 +33,15 @@ class Rows:
     @classmethod
     def of(cls, rows: list[tuple[int, int, bytes]], dimensions: int) -> "Rows":
         photos, people, blobs = zip(*rows, strict=True) if rows else ((), (), ())
-        vectors = np.frombuffer(b"".join(blobs), VECTOR).reshape(len(rows), dimensions)
-        return cls(np.array(photos, np.int64), np.array(people, np.int64), vectors.astype("f4"))
+        try:
+            vectors = np.frombuffer(b"".join(blobs), VECTOR).reshape(len(rows), dimensions)
+            made = cls(np.array(photos, np.int64), np.array(people, np.int64), vectors.astype("f4"))
+        except (TypeError, ValueError) as error:
+            raise DatabaseError("a photo's row is malformed") from error
+        # SQLite keeps no checksums, but garbled bytes are never a unit vector.
+        if not (np.einsum("nd,nd->n", made.vectors, made.vectors) < 1.01).all():
+            raise DatabaseError("a vector is garbled")
+        return made
 
 
 def dimensions_of(db: Connection) -> int:

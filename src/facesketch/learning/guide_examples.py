@@ -95,6 +95,19 @@ def _view(rng: Generator, example: Example, wild: bool) -> list[np.ndarray]:
     return [image * np.float32(1 / 255) for image in images]
 
 
+def _harsh_light(rng: Generator, photo: np.ndarray, skin: np.ndarray) -> np.ndarray:
+    """One lamp at the side: the far cheek, eye socket and neck fall into deep, warm shadow."""
+    x, y = (_GRID[..., 0] - WIDTH / 2) * np.float32(rng.choice([-1, 1])), _GRID[..., 1]
+    away = (x - rng.uniform(-5, 40)) / rng.uniform(8, 30)
+    away += augment.smooth_noise(rng, skin.shape, rng.integers(6, 16)) * rng.uniform(0.1, 0.7)
+    for across, down, wide, tall in ((15, 150, 8, 18), (24, 119, 16, 9), (15, 225, 30, 12)):
+        away += rng.uniform(0, 2) * np.exp(-(((x - across) / wide) ** 2) - ((y - down) / tall) ** 2)
+    reach = np.maximum(cv2.GaussianBlur(skin, (0, 0), 3), rng.uniform(0.3, 1))
+    light = (1 - rng.uniform(0.6, 0.92) * reach * (0.5 + 0.5 * np.tanh(away)))[..., None]
+    warmth = np.float32(1 + rng.uniform(0, 0.25) * np.array([-0.5, 0, 1]))
+    return (photo * light.astype(np.float32) ** warmth).astype(np.float32)
+
+
 def _bytes(image: np.ndarray) -> np.ndarray:
     return cv2.convertScaleAbs(image.clip(0, 1), alpha=255)
 
@@ -116,8 +129,10 @@ def vary_for_sketch(rng: Generator, example: Example) -> tuple[np.ndarray, np.nd
         # Cut inside the matte, or the studio's colour would outline every head.
         inside = cv2.GaussianBlur(cv2.erode(matte, np.ones((3, 3))), (0, 0), rng.uniform(0.5, 1.2))
         photo = background + inside[..., None] * (photo - background)
-    if rng.random() < 0.55:
+    if (light := rng.random()) < 0.42:
         photo = augment.relight(rng, photo.clip(0, 1))
+    elif light < 0.62:
+        photo = _harsh_light(rng, photo.clip(0, 1), skin)
     if rng.random() < 0.7:
         grey = to_grey(photo)[..., None]
         saturation = rng.uniform(0.5, 1.3) * (rng.random() > 0.2)

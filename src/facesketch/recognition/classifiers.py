@@ -125,7 +125,7 @@ class Fisherface(Classifier):
     PCA keeps `share` of the N − classes dimensions that leave the within-class scatter regular.
     """
 
-    share: float = 0.6
+    share: float = 0.35
 
     def _discriminate(self, rows: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
         kept = max(1, round(self.share * (len(rows) - len(np.unique(labels)))))

@@ -4,13 +4,15 @@ from facesketch import archive
 from facesketch.files import PathLike
 from facesketch.recognition.descriptor_matcher import DescriptorMatcher
 from facesketch.recognition.matcher import Matcher
-from facesketch.recognition.synthesis_matcher import SynthesisMatcher
-
-_KINDS: dict[str, type[Matcher]] = {k.KIND: k for k in (DescriptorMatcher, SynthesisMatcher)}
 
 
 def matcher_from_bytes(content: bytes, name: str) -> Matcher:
-    return _KINDS[archive.unpack(content, name, *_KINDS)[0]["kind"]].read(content, name)
+    if archive.unpack(content, name, "matcher", "style matcher")[0]["kind"] == "matcher":
+        return DescriptorMatcher.read(content, name)
+    # Imported here, since synthesis brings in Numba, which most searches never need.
+    from facesketch.recognition.synthesis_matcher import SynthesisMatcher
+
+    return SynthesisMatcher.read(content, name)
 
 
 def load_matcher(path: PathLike) -> Matcher:

@@ -62,7 +62,7 @@ class Pair:
             or np.linalg.norm(face.shape[:2] - EYES, axis=1).max() > _OFF_THE_MARKS
         ]
         remark = f"{' and '.join(off)}: the eyes are off the frame's marks" if off else ""
-        swapped = photo.landmarks.drawn > 0 > sketch.landmarks.drawn
+        swapped = photo.is_sketch and not sketch.is_sketch
         return cls(Path(photo.name).stem, photo.as_photo(), table[framed], scan, swapped, remark)
 
 

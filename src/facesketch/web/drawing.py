@@ -7,6 +7,7 @@ from fastapi import APIRouter, Form, HTTPException, Response, UploadFile
 
 from facesketch import assets
 from facesketch.faces.detect import find_faces
+from facesketch.faces.face import Face
 from facesketch.faces.images import Encoded, encode_image, read_image, to_grey
 from facesketch.reports import data_url
 from facesketch.style.picture import Picture
@@ -29,11 +30,11 @@ def inspected(file: Encoded) -> dict[str, Any]:
     height, width = image.shape[:2]
     shrink = min(_PREVIEW / max(height, width), 1)
     size = max(round(width * shrink), 1), max(round(height * shrink), 1)
-    faces = find_faces(to_grey(image), thorough=True)
+    faces = [Face(image, one.eyes, found=one) for one in find_faces(to_grey(image), thorough=True)]
     return {
         "width": width,
         "height": height,
-        "faces": [{"eyes": one.eyes.round(2).tolist(), "drawn": one.drawn > 0} for one in faces],
+        "faces": [{"eyes": one.eyes.round(2).tolist(), "drawn": one.is_sketch} for one in faces],
         "preview": data_url(
             encode_image(cv2.resize(image, size, interpolation=cv2.INTER_AREA), ".jpg")
         ),
