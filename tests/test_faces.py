@@ -110,6 +110,14 @@ def test_several_faces(caplog):
         fs.align(group_photo(), face=3)
 
 
+@pytest.mark.parametrize("width", [700, 1400, 2400])
+def test_a_second_face_of_half_the_size_is_noticed(width):
+    page = Image.new("RGB", (width, 900), "lightgrey")
+    page.paste(Image.open(PHOTOS[2]), (0, 100))
+    page.paste(Image.open(PHOTOS[3]).reduce(2), (450, 200))
+    assert len(Choice().faces(page)) == 2
+
+
 def test_given_eyes_are_used_as_they_are():
     assert difference(fs.align(PHOTOS[0], eyes=PHOTO_EYES).as_photo(), framed(PHOTOS[0])) < 1
     assert difference(fs.align(framed(PHOTOS[0]), eyes=EYES).as_photo(), framed(PHOTOS[0])) == 0

@@ -5,12 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from helpers import PHOTOS, SKETCHES, difference, framed, group_photo, mates
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import facesketch as fs
 from facesketch import archive
 from facesketch.errors import PairingError, SettingsError, StyleError
 from facesketch.evaluation import conditions
+from facesketch.style.pairs import Pair
 from facesketch.synthesis.direction import Request
 from facesketch.synthesis.methods import METHODS
 
@@ -147,6 +148,14 @@ def test_a_style_of_one_pair_draws_and_says_why_it_cannot_search(tmp_path):
         assert np.asarray(one.photo(SKETCH, method=method)).std() > 20
     with pytest.raises(StyleError, match="cannot search: it has 1 pair"):
         one.matcher()
+
+
+def test_a_caption_on_a_training_sketch_is_not_learnt():
+    sketch = Image.open(SKETCHES[1]).copy()
+    ImageDraw.Draw(sketch).text((150, 30), "Ann Smith, 12 High St", fill=20, font_size=30)
+    pair = Pair.of(fs.align(PHOTOS[1]), fs.align(sketch))
+    assert pair.sketch[:30].min() > 240 and pair.scan.in_frame(3)[:90].min() > 225
+    assert difference(pair.sketch, Pair.of(fs.align(PHOTOS[1]), fs.align(SKETCHES[1])).sketch) < 1
 
 
 def test_swapped_folders_are_noticed(pairs):

@@ -2,8 +2,10 @@
 
 Artists move features, and a network trained on such pairs blurs. So at three points of training
 each sketch is bent onto the network's own drawing of the photo, which sharpens the next drawings.
+A last stage trains the sketch guide on the metrics themselves.
 """
 
+from copy import deepcopy
 from functools import partial
 
 import numpy as np
@@ -17,6 +19,7 @@ from facesketch.learning.guide_training import BATCH, draw, photo_loss, sketch_l
 from facesketch.synthesis.guide import PADDED
 from training.data import SETS, london_faces, training_pairs
 from training.guide_data import FRAME, example_of, model_labelled
+from training.likeness_loss import likeness_loss
 from training.script import CHECKPOINTS, arguments
 
 REFITS = [0.08, 0.25, 0.55]  # shares of the steps
@@ -64,14 +67,27 @@ def main():
         (assets.FOLDER / f"guide-{name}.onnx").write_bytes(exported)
 
     fit(net, loss_at, options.steps, 3e-3, CHECKPOINTS / "guide-sketch.pt", report)
+    refit(with_london=not groups["london"])
+    before = deepcopy(net.state_dict())
+    fit(
+        net,
+        lambda _: likeness_loss(net, rng, batch([0.25, 0.1, 0.42, 0.14, 0.09])),
+        options.steps * 5 // 38,
+        1e-3,
+        CHECKPOINTS / "guide-likeness.pt",
+        report,
+    )
+    # Taken all the way, that stage ripples the hair to please FSIM. Half way, it doesn't.
+    net.load_state_dict(
+        {name: (value + before[name]) / 2 for name, value in net.state_dict().items()}
+    )
     save("sketch", net, 4)
-    refit(with_london=False)
 
     reverse = GuideNet(1, 4)
     fit(
         reverse,
         lambda _: photo_loss(reverse, rng, batch([0.36, 0.22, 0.3, 0.12, 0])),
-        options.steps * 5 // 19,
+        options.steps * 10 // 19,
         3e-3,
         CHECKPOINTS / "guide-photo.pt",
     )

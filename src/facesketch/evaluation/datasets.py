@@ -14,7 +14,7 @@ from facesketch.faces.face import Choice, Face
 from facesketch.faces.images import to_rgb
 from facesketch.faces.listing import list_images
 from facesketch.faces.pairing import pair_folders
-from facesketch.faces.paper import levels
+from facesketch.faces.paper import levels, without_captions
 from facesketch.style.pairs import Pair
 from facesketch.style.style import Style
 
@@ -59,7 +59,7 @@ class Pairs:
         """As `train --aligned` makes it."""
         faces = zip(self.names, self.photos, self.sketches, strict=True)
         return Style.from_pairs(
-            [Pair(n, p, levels(s, keep_depth=True)[s], None) for n, p, s in faces]
+            [Pair(n, p, without_captions(levels(s, keep_depth=True)[s]), None) for n, p, s in faces]
         )
 
 

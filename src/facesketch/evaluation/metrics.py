@@ -30,7 +30,7 @@ def ssim(first: np.ndarray, second: np.ndarray) -> float:
 
 
 @lru_cache(4)
-def _log_gabor(height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+def log_gabor(height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
     """FSIM's filters, orientations×scales×H×W, and what turns a median response into a floor."""
     y, x = (fft.fftfreq(n) * n / (n - n % 2) for n in (height, width))
     radius, angle = np.hypot(x, y[:, None]), np.arctan2(-y[:, None], x)
@@ -48,7 +48,7 @@ def _log_gabor(height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _phase_congruency(image: np.ndarray) -> np.ndarray:
-    filters, gain = _log_gabor(*image.shape)
+    filters, gain = log_gabor(*image.shape)
     spectrum = fft.fft2(image)
     energy, amplitude = np.zeros((2, *image.shape), np.float32)
     for bank, noise_gain in zip(filters, gain, strict=True):
@@ -62,7 +62,7 @@ def _phase_congruency(image: np.ndarray) -> np.ndarray:
     return energy / (amplitude + 1e-12)
 
 
-def _fsim_features(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def fsim_features(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     plane = image.astype(np.float32)
     if (step := int(min(image.shape) / 256 + 0.5)) > 1:
         anchor = ((step - 1) // 2,) * 2
@@ -73,7 +73,7 @@ def _fsim_features(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def fsim(first: np.ndarray, second: np.ndarray) -> float:
     """Zhang et al. (2011): likeness of phase congruency and gradient, where either has features."""
-    (phase_a, slope_a), (phase_b, slope_b) = _fsim_features(first), _fsim_features(second)
+    (phase_a, slope_a), (phase_b, slope_b) = fsim_features(first), fsim_features(second)
 
     def likeness(a: np.ndarray, b: np.ndarray, constant: float) -> np.ndarray:
         return (2 * a * b + constant) / (a * a + b * b + constant)

@@ -9,7 +9,7 @@ from facesketch.evaluation.datasets import Pairs
 from facesketch.evaluation.report import Curves, Report
 from facesketch.evaluation.scores import distance_scores, match_curve
 from facesketch.faces.images import to_grey
-from facesketch.recognition.appearance import pixels
+from facesketch.recognition.appearance import appearance, pixels
 from facesketch.recognition.classifiers import PCA
 from facesketch.synthesis.direction import Method
 from facesketch.synthesis.mrf import MRF
@@ -58,19 +58,20 @@ def _figure_4(report: Report, made: dict[str, Images], test: Pairs) -> None:
         "PCA is fitted on the artist's test sketches, which are also the gallery, as in the paper."
     )
     table = report.table("figure4", "Figure 4: found by PCA, in percent, by dimension", about)
-    gallery, lines = np.array([*map(pixels, test.sketches)]), {}
-    fitted = {dimensions: PCA(dimensions).fit(gallery) for dimensions in DIMENSIONS}
+    grey = report.table("figure4_grey_levels", "The same on raw grey levels, by Euclidean distance")
+    gallery, lines = np.array([*map(appearance, test.sketches)]), {}
+    fitted = [PCA(dimensions).fit(gallery) for dimensions in DIMENSIONS]
+    raw_gallery = np.array([*map(pixels, test.sketches)])
     for name, images in made.items():
-        queries = np.array([*map(pixels, images)])
-        curves = [
-            match_curve(distance_scores(*map(pca.transform, (queries, gallery))))
-            for pca in fitted.values()
-        ]
+        queries = np.array([*map(appearance, images)])
+        curves = [match_curve(pca.embed(queries) @ pca.embed(gallery).T) for pca in fitted]
+        raw = match_curve(distance_scores(np.array([*map(pixels, images)]), raw_gallery))
         for rank in (1, 10):
             lines[row := f"{name} rank {rank}"] = [curve[rank - 1] for curve in curves]
             published = dict(zip((50, 99), FIGURE_4.get((name, rank), ()), strict=False))
             for dimensions, ours in zip(DIMENSIONS, lines[row], strict=True):
                 table.put(row, dimensions, ours, published.get(dimensions))
+            grey.put(row, "all dimensions", raw[rank - 1])
     report.parts.append(Curves("Figure 4", "Dimensions", "Found, %", DIMENSIONS, lines))
 
 

@@ -1,7 +1,6 @@
 """Finding faces: dlib's HOG detector proposes, and the landmark model confirms."""
 
 import threading
-from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -11,9 +10,9 @@ import numpy as np
 from facesketch.faces.frame import Transform
 from facesketch.faces.landmarks import Landmarks, locate
 
-_FIRST_PIXELS = 130_000  # of the reduced image that is tried first
+_FIRST_PIXELS = 170_000  # of the reduced image that is tried first
 _LAST_PIXELS = 12_000_000
-_TURNED_PIXELS = 600_000  # beyond this, only the upright image is tried
+_TURNED_PIXELS = 750_000  # beyond this, only the upright image is tried
 _MOST_ENLARGED = 2.5
 _SMALLEST_EYE_DISTANCE = 32  # in the detector's 80-pixel window
 _EYES_IN_BOX = np.array([[0.3, 0.3], [0.7, 0.3]])
@@ -32,39 +31,40 @@ def _detector() -> Any:
 def find_faces(grey: np.ndarray, *, thorough: bool = False) -> list[Landmarks]:
     """The faces in an image, the largest first, whichever way up it is.
 
-    It looks at a reduced image, and closer only when that shows no face or hints at smaller ones.
-    A `thorough` search looks as close as it can in any case.
+    It looks at a reduced image, and closer only while it has no face, or could still be missing
+    one of half the size of those that it has. A `thorough` search goes as close as it can.
     """
     faces: list[Landmarks] = []
+    scale, closest = (
+        min((pixels / grey.size) ** 0.5, _MOST_ENLARGED) for pixels in (_FIRST_PIXELS, _LAST_PIXELS)
+    )
     turn = 0
-    for scale in _scales(grey.size):
-        size = np.maximum(np.rint(np.array(grey.shape[::-1]) * scale), 1).astype(int)
-        to_reduced = Transform.resize(*(size / grey.shape[::-1]))
-        reduced = _resize(grey, size)
-        views = [(turn, 0.0)]
-        if not faces and reduced.size <= _TURNED_PIXELS:
-            # A margin brings in a face that fills the frame.
-            views += [(0, 0.25), *((angle, 0.1) for angle in _TURNS)]
-        for angle, margin in views:
-            view, to_view = _view(reduced, angle, margin)
-            for eyes in _proposals(view):
-                _confirm(grey, to_reduced.then(to_view).inverse(eyes), faces)
-            if faces:
-                turn = angle
-                break
-        smallest = min((face.eye_distance for face in faces), default=0) * scale
-        if not thorough and smallest >= _SMALLEST_EYE_DISTANCE * (1.2 if len(faces) == 1 else 2):
-            break
-    return sorted(faces, key=lambda face: -face.eye_distance)
+    while True:
+        turn = _look(grey, scale, turn, faces)
+        wanted = 2 * scale
+        if faces:
+            smallest = min(face.eye_distance for face in faces)
+            wanted = closest if thorough else 2 * _SMALLEST_EYE_DISTANCE / smallest
+        if min(wanted, closest) < 1.08 * scale:
+            return sorted(faces, key=lambda face: -face.eye_distance)
+        scale = min(wanted, closest)
 
 
-def _scales(pixels: int) -> Iterator[float]:
-    scale = min((_FIRST_PIXELS / pixels) ** 0.5, _MOST_ENLARGED)
-    last = min((_LAST_PIXELS / pixels) ** 0.5, _MOST_ENLARGED)
-    while scale < last / 1.3:
-        yield scale
-        scale *= 2
-    yield last
+def _look(grey: np.ndarray, scale: float, turn: int, faces: list[Landmarks]) -> int:
+    """Add to `faces` those seen at one scale. Returns the angle at which they stand upright."""
+    size = np.maximum(np.rint(np.array(grey.shape[::-1]) * scale), 1).astype(int)
+    to_reduced = Transform.resize(*(size / grey.shape[::-1]))
+    reduced, views = _resize(grey, size), [(turn, 0.0)]
+    if not faces and reduced.size <= _TURNED_PIXELS:
+        # A margin brings in a face that fills the frame.
+        views += [(0, 0.25), *((angle, 0.1) for angle in _TURNS)]
+    for angle, margin in views:
+        view, to_view = _view(reduced, angle, margin)
+        for eyes in _proposals(view):
+            _confirm(grey, to_reduced.then(to_view).inverse(eyes), faces)
+        if faces:
+            return angle
+    return turn
 
 
 def _resize(grey: np.ndarray, size: np.ndarray) -> np.ndarray:

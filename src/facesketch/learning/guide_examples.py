@@ -145,8 +145,10 @@ def vary_for_sketch(rng: Generator, example: Example) -> tuple[np.ndarray, np.nd
 
 def vary_for_photo(rng: Generator, example: Example) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """As `vary_for_sketch`. The photo wanted has skin of one level, and a background to match."""
-    photo, sketch, fitted, matte, _, known = _view(rng, example, wild=rng.random() < 0.3)
-    drawing = sketch if example.faithful and rng.random() < 0.6 else fitted
+    photo, sketch, fitted, matte, skin, known = _view(rng, example, wild=rng.random() < 0.2)
+    drawing = sketch if example.faithful and rng.random() < 0.8 else fitted
+    if rng.random() < 0.12:
+        drawing = shaded(drawing, photo, skin, rng.uniform(0.3, 1.2))
     drawing = drawing.clip(0, 1) ** float(np.exp(rng.normal(0, 0.2)))
     drawing = level(_bytes(augment.degrade(rng, drawing, 1.0)))
     photo = np.minimum(photo * (SKIN_LEVEL * 255 / skin_colour(photo * 255)), 1)

@@ -15,7 +15,9 @@ from facesketch.synthesis.guide import pad, photo_input
 BATCH = 6
 
 
-def _run(net: GuideNet, batch: Sequence[tuple[np.ndarray, ...]]) -> tuple[Tensor, Tensor, Tensor]:
+def run_batch(
+    net: GuideNet, batch: Sequence[tuple[np.ndarray, ...]]
+) -> tuple[Tensor, Tensor, Tensor]:
     inputs, wanted, weights = map(tensor, zip(*batch, strict=True))
     with half_precision():
         planes = net(inputs.contiguous(memory_format=torch.channels_last))
@@ -23,14 +25,16 @@ def _run(net: GuideNet, batch: Sequence[tuple[np.ndarray, ...]]) -> tuple[Tensor
 
 
 def sketch_loss(net: GuideNet, rng: Generator, examples: Sequence[Example]) -> Tensor:
-    planes, wanted, weights = _run(net, [vary_for_sketch(rng, example) for example in examples])
+    planes, wanted, weights = run_batch(
+        net, [vary_for_sketch(rng, example) for example in examples]
+    )
     loss = ((planes - wanted).abs() * weights).mean(dim=(0, 2, 3)) @ tensor([3, 2, 0.7])
     loss += (dissimilarity(planes[:, :2], wanted[:, :2]) * weights[:, :2]).mean() * 1.6
     return loss + (edge_loss(planes[:, 0], wanted[:, 0]) * weights[:, 0]).mean() * 5
 
 
 def photo_loss(net: GuideNet, rng: Generator, examples: Sequence[Example]) -> Tensor:
-    planes, wanted, weights = _run(net, [vary_for_photo(rng, example) for example in examples])
+    planes, wanted, weights = run_batch(net, [vary_for_photo(rng, example) for example in examples])
     ours, theirs = planes[:, :3].mean(dim=1), wanted[:, :3].mean(dim=1)
     grey = dissimilarity(ours, theirs) + 3 * edge_loss(ours, theirs) + 2 * (ours - theirs).abs()
     return (grey * weights[:, 0]).mean() + 2 * ((planes - wanted).abs() * weights).mean()

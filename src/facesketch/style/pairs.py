@@ -14,7 +14,7 @@ from facesketch.faces.face import Choice, Face
 from facesketch.faces.frame import EYE_DISTANCE, EYES, HEIGHT, WIDTH, Transform
 from facesketch.faces.images import Encoded, encode_image, read_image, to_grey
 from facesketch.faces.listing import fetch
-from facesketch.faces.paper import PAPER, levels
+from facesketch.faces.paper import PAPER, captions, levels, without_captions
 
 MOST_SCALE = 5  # of the frame; scans are kept no finer than this
 _OFF_THE_MARKS = 0.15 * EYE_DISTANCE
@@ -35,7 +35,7 @@ class Scan:
 
 @dataclass(frozen=True)
 class Pair:
-    """A photo and its sketch in the frame, the sketch on white paper."""
+    """A photo and its sketch in the frame, the sketch on white paper and without its caption."""
 
     name: str
     photo: np.ndarray
@@ -52,9 +52,12 @@ class Pair:
             finest = Transform.resize(MOST_SCALE)
             size = WIDTH * MOST_SCALE, HEIGHT * MOST_SCALE
             part, rest = sketch.transform.then(finest).crop(sketch.image, size)
-            scan = Scan(
-                encode_image(cv2.LUT(to_grey(part), table), ".jpg"), rest.then(finest.inverse)
+            to_frame, part = rest.then(finest.inverse), cv2.LUT(to_grey(part), table)
+            writing = to_frame.inverse.warp(
+                captions(table[framed]) * np.uint8(255), part.shape[::-1], 0
             )
+            part[writing > 64] = PAPER
+            scan = Scan(encode_image(part, ".jpg"), to_frame)
         off = [
             face.name
             for face in (photo, sketch)
@@ -63,7 +66,14 @@ class Pair:
         ]
         remark = f"{' and '.join(off)}: the eyes are off the frame's marks" if off else ""
         swapped = photo.is_sketch and not sketch.is_sketch
-        return cls(Path(photo.name).stem, photo.as_photo(), table[framed], scan, swapped, remark)
+        return cls(
+            Path(photo.name).stem,
+            photo.as_photo(),
+            without_captions(table[framed]),
+            scan,
+            swapped,
+            remark,
+        )
 
 
 def _read(choice: Choice, files: Sequence[Encoded]) -> Pair:

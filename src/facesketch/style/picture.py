@@ -78,7 +78,7 @@ class Picture:
         if self.choice.aligned or not (direction.to_sketch and isinstance(self.method, Guided)):
             return face
         wide = _zoomed(face, _WIDEST)
-        person = silhouette(planes_of(wide.as_photo(), direction)[-1] * _covered(wide))
+        person = silhouette(planes_of(wide.as_photo(), direction, False)[-1] * _covered(wide))
         x, y = EYES.mean(axis=0).astype(int)
         rows, columns = np.nonzero(person[: y + 35])
         if not len(rows):
@@ -98,10 +98,12 @@ class Picture:
         if not direction.to_sketch:
             return self.method.draw(face.as_sketch(), direction, request)
         scale = min(scale, _MOST_SCALE)
-        if scale > 1.25 and (pixels := sketches_at(scale)) is not direction.sketches:
-            request = replace(request, pixels=pixels)
-        sketch = self.method.draw(face.as_photo(), direction, request)
         if scale > 1.25:
+            pixels = sketches_at(scale)
+            scanned = None if pixels is direction.sketches else pixels
+            request = replace(request, enlarged=True, pixels=scanned)
+        sketch = self.method.draw(face.as_photo(), direction, request)
+        if request.enlarged:
             detail, size = sketch.shape[1] / WIDTH, (round(WIDTH * scale), round(HEIGHT * scale))
             under = _photo_under(face, size, direction) if isinstance(self.method, Guided) else None
             sketch = pencil(_resized(sketch, size), detail, under)

@@ -12,7 +12,7 @@ from facesketch.execution.threads import each
 from facesketch.faces.frame import HEIGHT, WIDTH
 from facesketch.faces.images import to_grey, to_rgb
 from facesketch.faces.morph import flow_between, pixel_grid, sample
-from facesketch.faces.paper import PAPER
+from facesketch.faces.paper import PAPER, without_captions
 from facesketch.synthesis.direction import Direction
 from facesketch.synthesis.guide import SKIN_LEVEL, photo_input, predict, sketch_input, skin_colour
 
@@ -30,10 +30,15 @@ def network_of(direction: Direction) -> Network:
     return load_network(assets.FOLDER / f"guide-{name}.onnx")
 
 
-def planes_of(image: np.ndarray, direction: Direction) -> np.ndarray:
+def planes_of(image: np.ndarray, direction: Direction, mirrored_too: bool = True) -> np.ndarray:
+    """The guide's planes. The mean with those of the mirror image is steadier."""
+    network = network_of(direction)
     if direction.to_sketch:
-        return predict(network_of(direction), photo_input(image))
-    return predict(network_of(direction), sketch_input(direction.as_source(image, grey=True)))
+        planes = photo_input(image)
+    else:
+        planes = sketch_input(without_captions(direction.as_source(image, grey=True)))
+    steps = [1, -1] if mirrored_too else [1]
+    return np.mean(each(lambda s: predict(network, planes[..., ::s])[..., ::s], steps), axis=0)
 
 
 def to_bytes(image: np.ndarray) -> np.ndarray:
@@ -45,11 +50,11 @@ def guess(image: np.ndarray, direction: Direction) -> np.ndarray:
     planes, learnt = planes_of(image, direction), direction.learnt
     if direction.to_sketch:
         return cv2.LUT(_drawing(planes, learnt["shift"]), learnt["tone"])
-    matte = planes[3].clip(0, 1)[..., None]
+    person = _person(planes) * _near_person(planes[3])[..., None]
     skin = np.interp(_shading(image, direction), learnt["shading"], [0, 1])
     colour = learnt["skins"][0] + np.float32(skin) * (learnt["skins"][1] - learnt["skins"][0])
     background = cv2.resize(learnt["background"], (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
-    photo = to_bytes(_person(planes) @ learnt["colour"] * colour + (1 - matte) * background)
+    photo = to_bytes(person @ learnt["colour"] * colour + (1 - person[..., 3:]) * background)
     return photo if direction.photos.ndim == 4 else to_grey(photo)
 
 
@@ -60,12 +65,15 @@ def silhouette(matte: np.ndarray) -> np.ndarray:
     return (parts == 1 + own[1:].argmax()).astype(np.uint8)
 
 
+def _near_person(matte: np.ndarray) -> np.ndarray:
+    return cv2.blur(cv2.dilate(silhouette(matte), np.ones((7, 7))).astype(np.float32), (5, 5))
+
+
 def _drawing(planes: np.ndarray, shift: np.ndarray) -> np.ndarray:
     lines, soft, matte = planes
     ink = PAPER - 255 * (lines + SOFTNESS * (soft - lines))
-    near_person = cv2.blur(cv2.dilate(silhouette(matte), np.ones((7, 7))).astype("f4"), (5, 5))
     shift = cv2.resize(shift, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
-    return to_bytes(PAPER - sample(ink * near_person, _GRID + shift))
+    return to_bytes(PAPER - sample(ink * _near_person(matte), _GRID + shift))
 
 
 def _person(planes: np.ndarray) -> np.ndarray:
@@ -121,18 +129,19 @@ def _studio(
     people = np.array([_person(one) for one in planes])
     pixels, skins = np.array(photos, np.float32), np.array([skin_colour(one) for one in photos])
 
-    clear = (
-        np.array([cv2.erode(1 - one[..., 3], np.ones((9, 9))) for one in people])[..., None] ** 4
-    )
-    summed = np.dstack([(pixels * clear).sum(axis=0), clear.sum(axis=0)])
-    summed = cv2.resize(summed, _COARSE, interpolation=cv2.INTER_AREA)
-    # Behind the heads nothing was seen, so there the mean of the whole background shows through.
-    summed = cv2.GaussianBlur(summed, (0, 0), 1) + 0.02 * summed.mean(axis=(0, 1)) + 1e-9
-    background = summed[..., :3] / summed[..., 3:]
+    def coarse(image: np.ndarray) -> np.ndarray:
+        return cv2.resize(image, _COARSE, interpolation=cv2.INTER_AREA)
+
+    hidden = np.array([coarse(one[..., 3]) for one in people])[..., None] > 0.05
+    walls = np.ma.array([*map(coarse, pixels)], mask=hidden.repeat(3, axis=3))
+    # Behind the heads little or nothing was seen, so there the wall's overall colour shows through.
+    overall = np.ma.median(walls.reshape(-1, 3), axis=0).filled(200)
+    seen = (~hidden).mean(axis=0)
+    background = overall + seen * (np.ma.median(walls, axis=0).filled(0) - overall)
 
     inside = people[:, ::3, ::3, 3] > 0.95
     ours, theirs = people[:, ::3, ::3][inside], (pixels / skins[:, None, None])[:, ::3, ::3][inside]
-    plain, pull = np.eye(4, 3) / SKIN_LEVEL, np.eye(4) * (0.002 * len(ours) + 1)
+    plain, pull = np.eye(4, 3) / SKIN_LEVEL, np.eye(4) * (0.01 * len(ours) + 1)
     colour = np.linalg.solve(ours.T @ ours + pull, ours.T @ theirs + pull @ plain)
 
     ends, centred = np.array([shadings.min(), shadings.max() + 1]), shadings - shadings.mean()

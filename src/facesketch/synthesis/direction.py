@@ -76,12 +76,14 @@ class Request:
     stitch: "cut" or "average"; by default, what the method's paper uses.
     grey: match in grey even though the photo and the style have colour.
     exclude: a training face that must not be used.
+    enlarged: the result will be shown larger than the frame.
     pixels: larger copies of the targets, to draw the same solution at their size.
     """
 
     stitch: str | None = None
     grey: bool = False
     exclude: int | None = None
+    enlarged: bool = False
     pixels: np.ndarray | None = None
 
 

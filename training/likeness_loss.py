@@ -1,0 +1,62 @@
+"""FSIM and SSIM as a loss on the guide's finished guess, against the artist's unbent sketch."""
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from facesketch.evaluation.metrics import fsim_features, log_gabor
+from facesketch.learning.fitting import tensor
+from facesketch.learning.guide_examples import vary_for_sketch
+from facesketch.learning.guide_net import dissimilarity, edge_loss
+from facesketch.learning.guide_training import run_batch
+from facesketch.synthesis.adaptation import SOFTNESS, to_bytes
+from facesketch.synthesis.guide import PADDED
+
+FILTERS, GAIN = (torch.from_numpy(part).float() for part in log_gabor(*PADDED))
+FLOOR = (np.pi / 2) ** 0.5 / 1.7 + 2 * (2 - np.pi / 2) ** 0.5 / 1.7
+SCHARR = tensor([[3, 0, -3], [10, 0, -10], [3, 0, -3]]) / 16
+
+
+def features(image):
+    """`fsim_features`, with gradients."""
+    even, odd = (
+        torch.view_as_real(torch.fft.ifft2(torch.fft.fft2(image) * FILTERS))
+        .movedim(-1, 0)
+        .contiguous()
+    )
+    sizes = (even * even + odd * odd + 1e-3).sqrt()
+    x, y = even.sum(1, keepdim=True), odd.sum(1, keepdim=True)
+    length = (x * x + y * y + 1e-3).sqrt()
+    energy = (length - (odd * x - even * y).abs().sum(1, keepdim=True) / length)[:, 0]
+    noise = sizes.detach()[:, 0, ::4, ::4].flatten(1).median(1).values * GAIN.sqrt() * FLOOR
+    phase = (energy - noise[:, None, None]).relu().sum(0) / sizes.sum((0, 1))
+    slopes = functional.conv2d(image[None], torch.stack([SCHARR, SCHARR.T])[:, None], padding=1)
+    return phase, (slopes.square().sum(0) + 1).sqrt()
+
+
+def fsim(ours, theirs, known):
+    def likeness(a, b, constant):
+        return (2 * a * b + constant) / (a * a + b * b + constant)
+
+    phase, slope = features(ours * 255)
+    their_phase, their_slope = map(tensor, fsim_features(to_bytes(theirs.numpy() * 255)))
+    say = torch.maximum(phase, their_phase) * known
+    return (
+        likeness(phase, their_phase, 0.85) * likeness(slope, their_slope, 160) * say
+    ).sum() / say.sum()
+
+
+def likeness_loss(net, rng, examples):
+    """The lines and the matte learn as before. The soft plane learns to complete the guess."""
+    planes, wanted, weights = run_batch(net, [vary_for_sketch(rng, one) for one in examples])
+    lines, known = planes[:, 0], weights[:, 0]
+    own = 3 * (lines - wanted[:, 0]).abs() + 0.7 * (planes[:, 2] - wanted[:, 2]).abs()
+    own += 0.8 * dissimilarity(lines, wanted[:, 0]) + 5 * edge_loss(lines, wanted[:, 0])
+    guess, artist = lines + SOFTNESS * (planes[:, 1] - lines), wanted[:, 1]
+    near = 2 * (guess - artist).abs() + 2 * dissimilarity(guess, artist)
+    # Where there is no faithful sketch to learn from, the soft plane stays by the lines.
+    anchor = (planes[:, 1] - lines.detach()).abs() * (weights[:, 1] == 0)
+    loss = (own * known + near * weights[:, 1] + 0.5 * anchor).mean()
+    for n in (weights[:, 1].amax((1, 2)) > 0.5).nonzero()[:, 0]:
+        loss = loss + 7 * (1 - fsim(guess[n], artist[n], known[n])) / len(examples)
+    return loss
