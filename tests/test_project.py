@@ -11,6 +11,7 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import PHOTOS, SKETCHES
 from PIL import Image
@@ -44,6 +45,7 @@ def test_a_package_imports_only_from_those_above_it():
 def test_styles_of_every_version_open(version):
     style = fs.Style.load(ROOT / f"tests/fixtures/v{version}.style")
     assert style.names == ["01", "02"] and style.scans[0]
+    assert np.linalg.norm(style.matcher().embed(fs.align(SKETCHES[5]), True)) == pytest.approx(1)
     assert (
         fs.compare(style.sketch(PHOTOS[0], method="mwf", aligned=True), style.sketches[0])["ssim"]
         > 0.9

@@ -23,7 +23,7 @@ PHOTO, SKETCH = framed(PHOTOS[30]), framed(SKETCHES[30])
 def test_every_method_draws_this_face(style, method, stitch):
     for draw, sources, real in ((style.sketch, PHOTOS, SKETCH), (style.photo, SKETCHES, PHOTO)):
         own, other = (
-            draw(sources[n], method=method, stitch=stitch, aligned=True) for n in (30, 26)
+            draw(sources[n], method=method, stitch=stitch, aligned=True) for n in (30, 15)
         )
         assert (own.size, own.mode) == ((200, 250), Image.fromarray(real).mode)
         assert fs.compare(own, real)["fsim"] > max(fs.compare(other, real)["fsim"] + 0.02, 0.77)

@@ -2,7 +2,7 @@
 
 Artists move features, and a network trained on such pairs blurs. So at three points of training
 each sketch is bent onto the network's own drawing of the photo, which sharpens the next drawings.
-A last stage trains the sketch guide on the metrics themselves.
+A last stage trains each guide on the metrics themselves.
 """
 
 from copy import deepcopy
@@ -19,7 +19,7 @@ from facesketch.learning.guide_training import BATCH, draw, photo_loss, sketch_l
 from facesketch.synthesis.guide import PADDED
 from training.data import SETS, london_faces, training_pairs
 from training.guide_data import FRAME, example_of, model_labelled
-from training.likeness_loss import likeness_loss
+from training.likeness_loss import photo_likeness_loss, sketch_likeness_loss
 from training.script import CHECKPOINTS, arguments
 
 REFITS = [0.08, 0.25, 0.55]  # shares of the steps
@@ -62,36 +62,31 @@ def main():
         errors = [abs(draw(net, e.photo)[1] - e.sketch.astype(float))[FRAME] for e in faithful]
         return f"validation error {np.mean(errors):.2f}"
 
-    def save(name, model, inputs):
+    def finish(name, model, loss, shares, steps):
+        before = deepcopy(model.state_dict())
+        checkpoint = CHECKPOINTS / f"guide-{name}-likeness.pt"
+        fit(model, lambda _: loss(model, rng, batch(shares)), steps, 1e-3, checkpoint)
+        # Taken all the way, this stage ripples the hair to please FSIM. Half way, it doesn't.
+        model.load_state_dict({k: (v + before[k]) / 2 for k, v in model.state_dict().items()})
+        inputs = model.down[0][0][0].in_channels
         exported = export(model, (1, inputs, *PADDED), free_axes=(2, 3))
         (assets.FOLDER / f"guide-{name}.onnx").write_bytes(exported)
 
     fit(net, loss_at, options.steps, 3e-3, CHECKPOINTS / "guide-sketch.pt", report)
     refit(with_london=not groups["london"])
-    before = deepcopy(net.state_dict())
-    fit(
-        net,
-        lambda _: likeness_loss(net, rng, batch([0.25, 0.1, 0.42, 0.14, 0.09])),
-        options.steps * 5 // 38,
-        1e-3,
-        CHECKPOINTS / "guide-likeness.pt",
-        report,
+    finish(
+        "sketch", net, sketch_likeness_loss, [0.25, 0.1, 0.42, 0.14, 0.09], options.steps * 5 // 38
     )
-    # Taken all the way, that stage ripples the hair to please FSIM. Half way, it doesn't.
-    net.load_state_dict(
-        {name: (value + before[name]) / 2 for name, value in net.state_dict().items()}
-    )
-    save("sketch", net, 4)
 
-    reverse = GuideNet(1, 4)
+    reverse, shares = GuideNet(1, 4), [0.36, 0.22, 0.3, 0.12, 0]
     fit(
         reverse,
-        lambda _: photo_loss(reverse, rng, batch([0.36, 0.22, 0.3, 0.12, 0])),
+        lambda _: photo_loss(reverse, rng, batch(shares)),
         options.steps * 10 // 19,
         3e-3,
         CHECKPOINTS / "guide-photo.pt",
     )
-    save("photo", reverse, 1)
+    finish("photo", reverse, photo_likeness_loss, shares, options.steps // 19)
 
 
 if __name__ == "__main__":

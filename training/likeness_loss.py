@@ -1,4 +1,4 @@
-"""FSIM and SSIM as a loss on the guide's finished guess, against the artist's unbent sketch."""
+"""FSIM and SSIM as a loss on the guides' finished guesses."""
 
 import numpy as np
 import torch
@@ -6,9 +6,9 @@ from torch.nn import functional
 
 from facesketch.evaluation.metrics import fsim_features, log_gabor
 from facesketch.learning.fitting import tensor
-from facesketch.learning.guide_examples import vary_for_sketch
+from facesketch.learning.guide_examples import vary_for_photo, vary_for_sketch
 from facesketch.learning.guide_net import dissimilarity, edge_loss
-from facesketch.learning.guide_training import run_batch
+from facesketch.learning.guide_training import photo_errors, run_batch
 from facesketch.synthesis.adaptation import SOFTNESS, to_bytes
 from facesketch.synthesis.guide import PADDED
 
@@ -46,7 +46,7 @@ def fsim(ours, theirs, known):
     ).sum() / say.sum()
 
 
-def likeness_loss(net, rng, examples):
+def sketch_likeness_loss(net, rng, examples):
     """The lines and the matte learn as before. The soft plane learns to complete the guess."""
     planes, wanted, weights = run_batch(net, [vary_for_sketch(rng, one) for one in examples])
     lines, known = planes[:, 0], weights[:, 0]
@@ -60,3 +60,11 @@ def likeness_loss(net, rng, examples):
     for n in (weights[:, 1].amax((1, 2)) > 0.5).nonzero()[:, 0]:
         loss = loss + 7 * (1 - fsim(guess[n], artist[n], known[n])) / len(examples)
     return loss
+
+
+def photo_likeness_loss(net, rng, examples):
+    planes, wanted, weights = run_batch(net, [vary_for_photo(rng, one) for one in examples])
+    # Brightened to a studio's exposure, since FSIM's constants are in grey levels.
+    ours, theirs = (one[:, :3].mean(dim=1) * 1.25 for one in (planes, wanted))
+    scored = zip(ours[:3], theirs[:3], weights[:3, 0], strict=True)
+    return photo_errors(planes, wanted, weights) + 1.2 * sum(1 - fsim(*three) for three in scored)

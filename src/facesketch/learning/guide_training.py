@@ -34,7 +34,10 @@ def sketch_loss(net: GuideNet, rng: Generator, examples: Sequence[Example]) -> T
 
 
 def photo_loss(net: GuideNet, rng: Generator, examples: Sequence[Example]) -> Tensor:
-    planes, wanted, weights = run_batch(net, [vary_for_photo(rng, example) for example in examples])
+    return photo_errors(*run_batch(net, [vary_for_photo(rng, example) for example in examples]))
+
+
+def photo_errors(planes: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
     ours, theirs = planes[:, :3].mean(dim=1), wanted[:, :3].mean(dim=1)
     grey = dissimilarity(ours, theirs) + 3 * edge_loss(ours, theirs) + 2 * (ours - theirs).abs()
     return (grey * weights[:, 0]).mean() + 2 * ((planes - wanted).abs() * weights).mean()
