@@ -8,7 +8,6 @@ import sys
 from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 import platformdirs
@@ -105,6 +104,8 @@ def run(
         listener = socket.create_server((host, port))
     except OSError as error:
         raise FacesketchError(f"cannot listen on {host}:{port} ({error}); try --port 0") from error
+    # Or each small answer would wait 40 ms for the client's delayed acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # Uvicorn raises the signal again when it has stopped; this lets the uploads be deleted first.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with listener, Gallery(folder) if folder else starter_gallery() as gallery:
@@ -116,8 +117,8 @@ def run(
         config = uvicorn.Config(
             application(workspace, token, hosts), log_level="warning", lifespan="off", ws="none"
         )
+        _warm_up()
         announce(f"http://{host}:{port}/?token={token}")
         log.info("Open that address in a browser. Ctrl-C stops the server.")
-        Thread(target=_warm_up).start()
         with closing(workspace.staging), suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
