@@ -43,6 +43,9 @@ class Rows:
             raise DatabaseError("a vector is garbled")
         return made
 
+    def scores(self, query: np.ndarray) -> np.ndarray:
+        return np.einsum("nd,d->n", self.vectors, query)  # BLAS would wake its threads for this
+
 
 def dimensions_of(db: Connection) -> int:
     row = db.execute("SELECT length(vector) FROM vectors LIMIT 1").fetchone()
@@ -85,7 +88,12 @@ class Index:
         if allowed is not None:
             chosen = faiss.IDSelectorBitmap(len(allowed), faiss.swig_ptr(allowed))
             options = faiss.SearchParametersIVF(sel=chosen, nprobe=1)
-        rows = self.codes.search(_padded(query[None] @ self.rotation), count, params=options)[1][0]
+        turned = _padded(np.einsum("d,de->e", query, self.rotation)[None])
+        # One query gains nothing from more threads, and their spinning slows what follows.
+        threads = faiss.omp_get_max_threads()
+        faiss.omp_set_num_threads(1)
+        rows = self.codes.search(turned, count, params=options)[1][0]
+        faiss.omp_set_num_threads(threads)
         return rows[rows >= 0]
 
     def save(self, folder: Path, db: Connection) -> None:

@@ -18,7 +18,7 @@ from facesketch.gallery.index import Index, Rows, count_after, dimensions_of, ro
 
 T = TypeVar("T")
 
-_SHORTLIST = 400
+_SHORTLIST = 350
 _SAMPLE = 1000
 _MOST_KEPT = 16
 
@@ -97,9 +97,9 @@ class Lookup:
         if not (index and allowed):
             return Found(*_best_people(scored, top), len(sample), sample)
 
-        searched, count = len(sample) + len(allowed.rows), _SHORTLIST + 4 * top
+        searched, count = len(sample) + len(allowed.rows), _SHORTLIST + 3 * top
         thinned = sample[:: max(len(allowed.rows) // _SAMPLE, 1)]
-        sample = np.concatenate([thinned, allowed.sample.vectors @ query])
+        sample = np.concatenate([thinned, allowed.sample.scores(query)])
         while True:
             whole = len(allowed.rows) <= count
             rows = allowed.rows if whole else index.shortlist(query, count, allowed.bits)
@@ -181,7 +181,7 @@ def _read(db: Connection, index: Index, rows: np.ndarray) -> Rows:
 
 
 def _scored(rows: Rows, query: np.ndarray, kept: Any = slice(None)) -> tuple[np.ndarray, ...]:
-    return rows.photos[kept], rows.people[kept], (rows.vectors @ query)[kept]
+    return rows.photos[kept], rows.people[kept], rows.scores(query)[kept]
 
 
 def _best_people(scored: list[tuple[np.ndarray, ...]], top: int) -> tuple[np.ndarray, np.ndarray]:
