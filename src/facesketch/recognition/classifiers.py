@@ -79,7 +79,8 @@ def _fisher(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def _null_space(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    between, _, axes = _within(rows, labels)
+    between, within = split_classes(rows, labels)
+    axes = principal_axes(within)[1]
     # With more samples than dimensions there is no null space; the quietest axes stand in.
     axes = axes[:, : max(rows.shape[1] - len(between) + 1, 0)]
     return principal_axes(outside(between, axes))[1]
