@@ -4,7 +4,7 @@ import logging
 import threading
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -57,10 +57,12 @@ class Cluster(Executor):
                 client.wait_for_workers(1)
             client.register_plugin(_Held(work), name=name)
             try:
-                submit = partial(client.get_executor(pure=False).submit, _run, name)
+                # Dask's own futures, which wait again when a finished result dies with its worker.
+                submit: Any = partial(client.submit, _run, name, pure=False)
                 yield submit, 8 * sum(client.nthreads().values())
             except distributed.KilledWorker as error:
                 raise ClusterError(f"one input killed several workers: {error}") from error
             finally:
-                if client.status == "running":
+                # A worker that has just died cannot be told, and needn't be.
+                with suppress(OSError, KeyError):
                     client.unregister_worker_plugin(name)
