@@ -3,6 +3,7 @@
 import logging
 from pathlib import Path
 
+import psutil
 import pytest
 from distributed import LocalCluster
 from helpers import PHOTOS, SKETCHES, bytes_under
@@ -58,7 +59,7 @@ def test_processes_equal_threads(gallery, local_answers):
 
 
 def test_enrolment_survives_a_killed_worker(cluster, gallery, local_answers):
-    victim = next(iter(cluster.workers.values())).process.process
+    victim = psutil.Process(next(iter(cluster.workers.values())).pid)
 
     def kill_midway(label, done, total):
         if done == 6:
@@ -66,7 +67,7 @@ def test_enrolment_survives_a_killed_worker(cluster, gallery, local_answers):
 
     with watching(kill_midway):
         summary = gallery.enroll(PHOTOS, executor=fs.Cluster(cluster.scheduler_address))
-    assert summary.counts == {"enrolled": 32} and not victim.is_alive()
+    assert summary.counts == {"enrolled": 32} and not victim.is_running()
     assert answers(gallery) == local_answers
 
 

@@ -82,7 +82,7 @@ def test_the_mrf_on_a_chain_is_the_papers_posterior():
 
 
 def test_messages_cross_between_layers():
-    image, exemplars = problem(40, 80)
+    image, exemplars = problem(120, 120, top=80, left=40)
     layers = Layer(10, 0, 3), Layer(20, 0, 3), Layer(40, 0, 3)
     choices = [
         MRF(layers[:n], sigma_e=2).solve(image, exemplars).weights.argmax(1) for n in (1, 2, 3)
