@@ -5,6 +5,7 @@ test photos lie among them. The queries are real sketches.
 """
 
 import json
+import os
 import sys
 from datetime import date, timedelta
 from pathlib import Path
@@ -109,6 +110,8 @@ def run(data, scratch):
         for count in (1000, 100_000, 1_000_000):
             grow(folder, count)
             indexing = seconds(gallery.reindex)
+            gallery.close()  # so that the gigabyte just written is settled, as in a gallery in use
+            os.sync()
             known = np.random.default_rng(0).random((count, 128))
             peer = warm(lambda face, known=known: np.linalg.norm(known - face, axis=1), known[:4])
             code = "import benchmarks.lookup as b; b.print_lookups()"
