@@ -1,5 +1,6 @@
 """The server under load, and the page's answer to a stroke, on a gallery of 100,000."""
 
+import os
 import shutil
 import time
 from collections import Counter
@@ -53,6 +54,7 @@ def run(data, scratch):
         grow(folder, 100_000)
         gallery.reindex()
         answers = [gallery.search(sketch, 1)[0] for sketch in sketches]
+    os.sync()  # each search is logged to disk, and would wait behind what was just written
     with serving(folder, scratch / "styles") as (api, server, address):
         waits = strokes(address, sketches[0])
         batch = api.post("batches").json()["batch"]
