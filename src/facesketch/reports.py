@@ -23,9 +23,12 @@ def csv_bytes(rows: Iterable[Sequence[object]], *, for_excel: bool = False) -> b
     return text.getvalue().encode("utf-8-sig" if for_excel else "utf-8")
 
 
+def media_type(image: bytes) -> str:
+    return "image/png" if image.startswith(b"\x89PNG") else "image/jpeg"
+
+
 def data_url(image: bytes) -> str:
-    kind = "png" if image.startswith(b"\x89PNG") else "jpeg"
-    return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
+    return f"data:{media_type(image)};base64,{base64.b64encode(image).decode()}"
 
 
 def page_bytes(template: Path, **values: Any) -> bytes:

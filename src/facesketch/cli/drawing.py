@@ -85,8 +85,7 @@ def _command(to: str, summary: str) -> Callable[..., None]:
             texture=texture,
         )
         files = list_images(inputs)
-        number: Any = int(face) if face and face.isdecimal() else face
-        choice = Choice(aligned, options.eyes_from(eyes, len(files)), number)
+        choice = Choice.typed(aligned, eyes, face).for_images(len(files))
         picture = Picture(to, chosen, stitch, choice, grey, size, framing)
         single = len(files) == 1 and files == inputs and not inputs[0].is_dir()
         if out is None:
@@ -125,12 +124,10 @@ def _method(name: str, layers: str | None, pose: bool, **given: Any) -> "Method"
 
     settings = {key: value for key, value in given.items() if value is not None}
     if layers:
-        parts = [
-            options.numbers(one.replace(":", ","), int, "--layers") for one in layers.split(",")
-        ]
-        if any(len(part) != 3 for part in parts):
+        parts = [one.split(":") for one in layers.split(",")]
+        if not all(len(part) == 3 and all(map(str.isdecimal, part)) for part in parts):
             raise SettingsError(f"--layers looks like 10:5:8,20:5:5, not {layers!r}")
-        settings["layers"] = tuple(Layer(*part) for part in parts)
+        settings["layers"] = tuple(Layer(*map(int, part)) for part in parts)
     method = method_for(name, **settings)
     if pose:
         wider = tuple(replace(one, radius=POSE_RADIUS) for one in getattr(method, "layers", ()))
@@ -177,7 +174,7 @@ def align(
     from facesketch.files import write_whole
 
     files = list_images(inputs)
-    work = partial(_aligned, Choice(False, options.eyes_from(eyes, len(files)), face))
+    work = partial(_aligned, Choice.typed(False, eyes, face).for_images(len(files)))
     outputs = dict(zip(files, _outputs(files, out, is_file=False), strict=True))
     with working() as failures:
         for file, result in local(len(files)).attempt(work, files, "Aligning", fetch):

@@ -1,7 +1,7 @@
 """Arguments and options that several commands take."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -38,19 +38,6 @@ Strategy = Annotated[
     Option(help="sketch: the photos become sketches. photo: the query becomes a photo."),
 ]
 MatcherFile = Annotated[Path | None, Option("--matcher", help="A matcher from fit-matcher.")]
-
-
-def numbers(text: str, kind: type, option: str) -> list[Any]:
-    try:
-        return [kind(part) for part in text.lower().replace("x", ",").replace("×", ",").split(",")]
-    except ValueError as error:
-        raise SettingsError(f"{option} takes numbers, not {text!r}") from error
-
-
-def eyes_from(text: str | None, images: int) -> list[float] | None:
-    if text is not None and images > 1:
-        raise SettingsError("--eyes is for one image, but there are several")
-    return None if text is None else numbers(text, float, "--eyes")
 
 
 def cluster_at(address: str | None) -> "Executor | None":

@@ -39,6 +39,7 @@ def enroll(
     from contextlib import ExitStack
     from tempfile import TemporaryDirectory
 
+    from facesketch.faces.face import Choice
     from facesketch.gallery.database import FILE
     from facesketch.gallery.gallery import Gallery
     from facesketch.gallery.metadata import Metadata
@@ -64,7 +65,7 @@ def enroll(
             person=person,
             by_folder=by_folder,
             aligned=aligned,
-            eyes=options.eyes_from(eyes, len(inputs)),
+            eyes=Choice.typed(aligned, eyes, face).eyes,
             face=face,
             dry_run=dry_run,
             readmit=readmit,
@@ -107,11 +108,13 @@ def search(
     as_json: options.Json = False,
 ) -> None:
     """List the enrolled people who best match each sketch."""
+    from facesketch.faces.face import Choice
     from facesketch.faces.listing import list_images
     from facesketch.gallery.export import export_format, write_export
     from facesketch.gallery.results import NOTICE
 
     files = list_images(inputs)
+    choice = Choice.typed(aligned, eyes, face).for_images(len(files))
     filters = [*(where or []), *(f"{k}={v}" for k, v in (("sex", sex), ("age", age)) if v)]
     if export:
         export_format(export.suffix)
@@ -126,7 +129,7 @@ def search(
                     hide=hide or (),
                     kind=kind,
                     aligned=aligned,
-                    eyes=options.eyes_from(eyes, len(files)),
+                    eyes=choice.eyes,
                     face=face,
                     case=case,
                     operator=operator,

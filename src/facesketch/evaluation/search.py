@@ -22,6 +22,7 @@ from facesketch.faces.listing import fetch
 from facesketch.gallery.results import NOTICE
 from facesketch.recognition.descriptor_matcher import DIMENSIONS, DescriptorMatcher
 from facesketch.recognition.descriptors import Describer, Framed
+from facesketch.recognition.matchers import builtin_matcher
 from facesketch.recognition.regions import hidden_mask
 from facesketch.style.style import Style
 from facesketch.synthesis.guided import Guided
@@ -93,7 +94,7 @@ def _put(table: Table, row: str, scores: np.ndarray) -> None:
 
 def run(bench: Bench) -> Report:
     data, report = bench.data, Report("Search by sketch", [WEIGHTS, NOTICE])
-    searcher = Searcher(bench, DescriptorMatcher.builtin())
+    searcher = Searcher(bench, builtin_matcher())
     files = {"cufs": [pair for name in data.cufs for pair in data.files(name, "test")]}
     if data.wants("cufsf", "the harder tests run on CUFS, and the unseen artist is left out"):
         files["cufsf"] = data.files("cufsf", "test")

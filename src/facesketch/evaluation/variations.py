@@ -17,7 +17,7 @@ from facesketch.faces.images import to_rgb
 from facesketch.faces.listing import list_images
 from facesketch.recognition.appearance import appearance, pixels
 from facesketch.recognition.classifiers import RandomSamplingLDA
-from facesketch.recognition.descriptor_matcher import DescriptorMatcher
+from facesketch.recognition.matchers import builtin_matcher
 from facesketch.style.style import Style
 from facesketch.synthesis.guided import Guided
 from facesketch.synthesis.mrf import MRF
@@ -115,7 +115,7 @@ def _from_ar(folder: Path, pairs: Pairs) -> Varied:
     numbers = [1, *(number for some in AR_PHOTOS.values() for number in some)]
     people = sorted({person for person, _ in files if all((person, n) in files for n in numbers)})
     neutral = [Choice().faces(files[person, 1])[0] for person in people]
-    embed = DescriptorMatcher.builtin().embed
+    embed = builtin_matcher().embed
     theirs = np.array([embed(face, False) for face in neutral]).reshape(
         len(people), -1 if people else 0
     )

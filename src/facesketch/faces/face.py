@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -87,6 +87,17 @@ class Choice:
             _as_eyes(self.eyes)
         if not (self.face in (None, "all") or (isinstance(self.face, int) and self.face >= 1)):
             raise SettingsError(f"face must be a number from 1, or all, not {self.face!r}")
+
+    @classmethod
+    def typed(cls, aligned: bool, eyes: str | None, face: str | int | None) -> "Choice":
+        """From a form or a command line, where a blank is no choice."""
+        number: Any = int(face) if isinstance(face, str) and face.isdecimal() else face
+        return cls(aligned, eyes.split(",") if eyes else None, None if face == "" else number)
+
+    def for_images(self, count: int) -> "Choice":
+        if self.eyes is not None and count > 1:
+            raise SettingsError("eye positions are for one image, but there are several")
+        return self
 
     def faces(self, source: FaceLike) -> list[Face]:
         """The chosen faces: all that stand out, largest first, when none was chosen."""

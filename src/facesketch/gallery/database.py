@@ -65,6 +65,7 @@ def state(db: sqlite3.Connection, name: str) -> Any:
     matcher: the identity of the matcher that made every vector.
     epoch: rises when an index file made before must not be used again.
     revision: rises when details change or photos go, so that caches in memory are stale.
+    indexed: the last photo of the last index file written.
     erasing: a removal's bytes may still be on disk.
     salt: for the marks that stand for removed people.
     """
@@ -113,7 +114,7 @@ class Database:
             for statement in ";".join(MIGRATIONS[version:]).split(";"):
                 db.execute(statement)
             if not version:
-                first = {"matcher": None, "epoch": 0, "revision": 0, "erasing": 0}
+                first = {"matcher": None, "epoch": 0, "revision": 0, "indexed": 0, "erasing": 0}
                 for name, value in {**first, "salt": secrets.token_bytes(16)}.items():
                     set_state(db, name, value)
             db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")

@@ -27,8 +27,8 @@ from facesketch.gallery.lookup import Lookup
 from facesketch.gallery.metadata import Metadata, clean_details
 from facesketch.gallery.people import Person
 from facesketch.gallery.results import SearchResult
-from facesketch.recognition.descriptor_matcher import DescriptorMatcher
 from facesketch.recognition.matcher import Matcher
+from facesketch.recognition.matchers import builtin_matcher
 from facesketch.recognition.regions import hidden_mask
 from facesketch.recognition.subspace import unit
 
@@ -87,7 +87,7 @@ class Gallery:
     def _matcher_in(self, db: Connection) -> Matcher:
         identity = state(db, "matcher")
         if identity is None or not db.execute("SELECT 1 FROM photos").fetchone():
-            return self._wanted or DescriptorMatcher.builtin()
+            return self._wanted or builtin_matcher()
         if self._wanted and self._wanted.identity != identity:
             raise GalleryError(
                 f"{self.folder} was enrolled with another matcher, and two are never mixed; "
@@ -117,10 +117,8 @@ class Gallery:
         A photo's person is `person`, or its row's ID in `metadata`, or with `by_folder` its
         folder's name, or else the file's path. `report` hears of each file once it is on disk.
         """
-        choice = Choice(aligned, eyes, face)
         entries, summary = entries_for(inputs, metadata, person, by_folder)
-        if len(entries) > 1 and eyes is not None:
-            raise SettingsError("eye positions are for one image, but there are several")
+        choice = Choice(aligned, eyes, face).for_images(len(entries))
 
         def tell(outcome: Outcome) -> None:
             summary.add(outcome)
@@ -139,14 +137,14 @@ class Gallery:
 
     def reenroll(self, matcher: Matcher | None = None, executor: Executor | None = None) -> None:
         """Change to `matcher`, or to the built-in one. The source files are not needed."""
-        matcher = matcher or DescriptorMatcher.builtin()
+        matcher = matcher or builtin_matcher()
         matchers.change(self._database, matcher, executor or local(len(self)))
         self._wanted, self._matcher = None, matcher
         self.reindex()
 
     def reindex(self) -> None:
         """Make the index file afresh from the database."""
-        self._lookup.refresh_index(afresh=True)
+        self._lookup.make_index(afresh=True)
 
     def search(
         self,
@@ -178,12 +176,11 @@ class Gallery:
             raise SettingsError(
                 f"a search needs a query, top from 1 to {MOST_CANDIDATES}, and kind sketch or photo"
             )
-        filters, choice = parse_filters(where), Choice(aligned, eyes, face)
+        filters, choice = parse_filters(where), Choice(aligned, eyes, face).for_images(len(sources))
         files = [fetch(one) if isinstance(one, str | os.PathLike) else one for one in sources]
         faces = [choice.only(file) for file in files]
         drawn = [kind == "sketch" if kind else one.is_sketch for one in faces]
-        if self._lookup.needs_index():
-            self._lookup.refresh_index()
+        self._lookup.mend_index()
 
         with self._database.reading() as db:
             matcher = self._matcher_in(db)

@@ -15,13 +15,15 @@ import numpy as np
 from facesketch import archive
 from facesketch.errors import StyleError
 from facesketch.execution.progress import track
+from facesketch.execution.threads import free_cores
 from facesketch.files import write_whole
-from facesketch.gallery.database import state
+from facesketch.gallery.database import set_state, state
 from facesketch.gallery.people import VECTOR
 
 FILE = "index.faiss"
 UNINDEXED = 20_000  # photos that may wait outside the index; they are compared one by one
 _CHUNK = 10_000
+_LISTS = 16
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,6 @@ class Rows:
 def dimensions_of(db: Connection) -> int:
     row = db.execute("SELECT length(vector) FROM vectors LIMIT 1").fetchone()
     return row[0] // VECTOR.itemsize if row else 0
-
-
-def count_after(db: Connection, photo: int) -> int:
-    return int(db.execute("SELECT count(*) FROM photos WHERE number > ?", [photo]).fetchone()[0])
 
 
 def rows_after(db: Connection, photo: int) -> Iterator[Rows]:
@@ -87,11 +85,10 @@ class Index:
         options = None
         if allowed is not None:
             chosen = faiss.IDSelectorBitmap(len(allowed), faiss.swig_ptr(allowed))
-            options = faiss.SearchParametersIVF(sel=chosen, nprobe=1)
+            options = faiss.SearchParametersIVF(sel=chosen, nprobe=_LISTS)
         turned = _padded(np.einsum("d,de->e", query, self.rotation)[None])
-        # One query gains nothing from more threads, and their spinning slows what follows.
         threads = faiss.omp_get_max_threads()
-        faiss.omp_set_num_threads(1)
+        faiss.omp_set_num_threads(free_cores())
         rows = self.codes.search(turned, count, params=options)[1][0]
         faiss.omp_set_num_threads(threads)
         return rows[rows >= 0]
@@ -104,6 +101,7 @@ class Index:
         arrays["codes"] = faiss.serialize_index(self.codes)
         content = archive.pack("index", {"stamp": _stamp(db), "last": self.last}, arrays)
         write_whole(folder / FILE, content, private=True)
+        set_state(db, "indexed", self.last)
 
     def without(self, people: list[int]) -> "Index":
         """A copy in which these people's codes are blank."""
@@ -112,12 +110,14 @@ class Index:
         gone = np.isin(self.people, people)
         codes = faiss.deserialize_index(faiss.serialize_index(self.codes))
         lists, packer = codes.invlists, codes.get_CodePacker()
-        blocks = faiss.rev_swig_ptr(
-            lists.get_codes(0), -(-codes.ntotal // packer.nvec) * packer.block_size
-        )
-        blocks, blank = blocks.reshape(-1, packer.block_size), np.zeros(packer.code_size, np.uint8)
-        for row in np.flatnonzero(gone).tolist():
-            packer.pack_1(blank, row % packer.nvec, blocks[row // packer.nvec :])
+        blank = np.zeros(packer.code_size, np.uint8)
+        for number in range(_LISTS):
+            if size := lists.list_size(number):
+                length = -(-size // packer.nvec) * packer.block_size
+                blocks = faiss.rev_swig_ptr(lists.get_codes(number), length)
+                blocks = blocks.reshape(-1, packer.block_size)
+                for place in np.flatnonzero(gone[faiss.rev_swig_ptr(lists.get_ids(number), size)]):
+                    packer.pack_1(blank, int(place % packer.nvec), blocks[place // packer.nvec :])
         photos, kept = np.where(gone, 0, self.photos), np.where(gone, 0, self.people)
         return Index(codes, self.rotation, photos, kept, self.last)
 
@@ -145,15 +145,16 @@ def load(folder: Path, db: Connection) -> Index | None:
 
 
 def _empty(sample: np.ndarray) -> Index:
-    """Four bits for every two dimensions, in one list: a sketch is too far from its photo for
-    FAISS's usual cells to keep the two together."""
+    """Four bits for every two dimensions, in lists that only share out the work. All are scanned:
+    a sketch is too far from its photo for FAISS's cells to keep the two together."""
     import faiss
 
     square = np.random.default_rng(0).standard_normal((sample.shape[1],) * 2)
     rotation = np.linalg.qr(square)[0].astype(np.float32)
     sample = _padded(sample @ rotation)
     size = sample.shape[1]
-    codes = faiss.index_factory(size, f"IVF1,PQ{size // 2}x4fs", faiss.METRIC_INNER_PRODUCT)
+    codes = faiss.index_factory(size, f"IVF{_LISTS},PQ{size // 2}x4fs", faiss.METRIC_INNER_PRODUCT)
+    codes.nprobe, codes.implem = _LISTS, 15  # FAISS's scan that shares one query among threads
     codes.cp.min_points_per_centroid = codes.pq.cp.min_points_per_centroid = 1
     codes.train(sample)
     return Index(codes, rotation, np.empty(0, np.int64), np.empty(0, np.int64), 0)
@@ -163,8 +164,8 @@ def extended(index: Index | None, db: Connection) -> Index | None:
     """`index`, which must not be in use, with the photos that came after it."""
     last = index.last if index else 0
     photos, people = [], []
-    chunks = -(-count_after(db, last) // _CHUNK)
-    for rows in track(rows_after(db, last), "Indexing", chunks):
+    (count,) = db.execute("SELECT count(*) FROM photos WHERE number > ?", [last]).fetchone()
+    for rows in track(rows_after(db, last), "Indexing", -(-count // _CHUNK)):
         index = index or _empty(rows.vectors)
         index.codes.add(_padded(rows.vectors @ index.rotation))
         photos.append(rows.photos)

@@ -14,7 +14,7 @@ from facesketch.errors import GalleryError
 from facesketch.gallery import index as index_file
 from facesketch.gallery.database import Database, state
 from facesketch.gallery.filters import Filter
-from facesketch.gallery.index import Index, Rows, count_after, dimensions_of, rows_after
+from facesketch.gallery.index import Index, Rows, dimensions_of, rows_after
 
 T = TypeVar("T")
 
@@ -53,30 +53,35 @@ class Lookup:
         self._recent: list[Rows] = []  # the photos after the index
         self._kept: dict[Hashable, Any] = {}
 
-    def refresh_index(self, *, afresh: bool = False) -> None:
+    def refresh_index(self) -> None:
         """Bring the index file up to date, if enough photos wait outside it."""
+        with self._database.reading() as db:
+            due = _beyond(db, state(db, "indexed"), index_file.UNINDEXED)
+        if due:
+            self.make_index()
+
+    def mend_index(self) -> None:
+        """Before a search: make the index if the gallery is large, and it is lost or far behind."""
+        with self._lock:
+            index = self._current_index()
+        with self._database.reading() as db:
+            due = _beyond(db, index.last if index else 0, 3 * index_file.UNINDEXED)
+        if due:
+            self.make_index()
+
+    def make_index(self, *, afresh: bool = False) -> None:
         folder = self._database.folder
         with self._database.reading() as db:
+            if not _beyond(db, 0, index_file.UNINDEXED):
+                (folder / index_file.FILE).unlink(missing_ok=True)
+                return
             # Read apart from the one that searches use, since extending changes it.
             current = None if afresh else index_file.load(folder, db)
-            if count_after(db, current.last if current else 0) < index_file.UNINDEXED:
-                if afresh:
-                    (folder / index_file.FILE).unlink(missing_ok=True)
-                return
             epoch, made = state(db, "epoch"), index_file.extended(current, db)
         with self._database.writing() as db:
             # If somebody was removed meanwhile, saving would put their codes back on disk.
             if made and state(db, "epoch") == epoch:
                 made.save(folder, db)
-
-    def needs_index(self) -> bool:
-        """Whether the gallery is large, and its index lost or far behind."""
-        with self._lock:
-            index = self._current_index()
-        with self._database.reading() as db:
-            beyond = "SELECT 1 FROM photos WHERE number > ? LIMIT 1 OFFSET ?"
-            last = index.last if index else 0
-            return bool(db.execute(beyond, (last, 3 * index_file.UNINDEXED)).fetchone())
 
     def find(
         self, db: Connection, query: np.ndarray, top: int, filters: tuple[Filter, ...]
@@ -155,6 +160,12 @@ class Lookup:
         flags = np.zeros(numbers.max(initial=0) + 2, bool)
         flags[numbers] = flags[0] = True  # 0 stands for a removed person
         return flags
+
+
+def _beyond(db: Connection, photo: int, count: int) -> bool:
+    """Whether `count` or more photos came after `photo`."""
+    nth = "SELECT 1 FROM photos WHERE number > ? LIMIT 1 OFFSET ?"
+    return bool(db.execute(nth, (photo, count - 1)).fetchone())
 
 
 def _among(people: np.ndarray, flags: np.ndarray) -> np.ndarray:

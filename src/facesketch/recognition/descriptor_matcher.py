@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache
 from typing import Any
 
 import cv2
 import numpy as np
 
-from facesketch import archive, assets
+from facesketch import archive
 from facesketch.execution.network import Network
 from facesketch.execution.progress import track
 from facesketch.faces.face import Face
@@ -35,11 +34,6 @@ class DescriptorMatcher(Matcher):
     projection: np.ndarray  # D×DIMENSIONS
     calibration: Calibration
     description: str
-
-    @classmethod
-    @cache
-    def builtin(cls) -> "DescriptorMatcher":
-        return cls.read(archive.read(assets.FOLDER / "matcher.safetensors"), "the built-in matcher")
 
     def embed(self, face: Face, drawn: bool, hidden: np.ndarray | None = None) -> np.ndarray:
         return self.embed_framed(Framed.of(face, drawn), drawn, hidden)

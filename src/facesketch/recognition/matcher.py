@@ -2,7 +2,7 @@
 
 import hashlib
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -29,13 +29,6 @@ class Matcher:
     @classmethod
     def unpack(cls, info: dict[str, Any], arrays: archive.Arrays) -> "Matcher":
         raise NotImplementedError
-
-    @classmethod
-    def read(cls, content: bytes, name: str) -> Self:
-        """Open a file of this kind of matcher."""
-        matcher: Any = cls.unpack(*archive.unpack(content, name, cls.KIND))
-        matcher.content = content  # a later release may pack it otherwise; its identity must stay
-        return matcher
 
     @cached_property
     def content(self) -> bytes:

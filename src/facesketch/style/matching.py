@@ -13,6 +13,7 @@ from facesketch.files import PathLike
 from facesketch.recognition.calibration import Calibration
 from facesketch.recognition.descriptor_matcher import DescriptorMatcher
 from facesketch.recognition.descriptors import Framed
+from facesketch.recognition.matchers import builtin_matcher
 from facesketch.recognition.synthesis_matcher import FEWEST_PAIRS
 from facesketch.style.pairs import read_pairs
 
@@ -38,7 +39,7 @@ def fit_matcher(
     if len(read) < FEWEST_PAIRS:
         raise PairingError(f"fitting needs {FEWEST_PAIRS} or more pairs, but has {len(read)}")
     framed = [(Framed.of(Face(p.photo), False), Framed.of(Face(p.sketch), True)) for p in read]
-    builtin, halves = DescriptorMatcher.builtin(), (framed[::2], framed[1::2])
+    builtin, halves = builtin_matcher(), (framed[::2], framed[1::2])
     before = [builtin.scores(half) for half in halves]
     after = [builtin.adapted(other).scores(half) for half, other in (halves, halves[::-1])]
     firsts = [

@@ -7,13 +7,13 @@ from fastapi import APIRouter, Form, HTTPException, Response, UploadFile
 
 from facesketch import assets
 from facesketch.faces.detect import find_faces
-from facesketch.faces.face import Face
+from facesketch.faces.face import Choice, Face
 from facesketch.faces.images import Encoded, encode_image, read_image, to_grey
-from facesketch.reports import data_url
+from facesketch.reports import data_url, media_type
 from facesketch.style.picture import Picture
 from facesketch.synthesis.methods import DEFAULT, method_for
 from facesketch.web.workload import PRINT_COST
-from facesketch.web.workspace import BUILTIN, Shared, choice_from
+from facesketch.web.workspace import BUILTIN, Shared
 
 router = APIRouter(tags=["Draw"])
 _PREVIEW = 1000
@@ -22,7 +22,7 @@ _PREVIEW = 1000
 def image_response(content: bytes | None) -> Response:
     if content is None:
         raise HTTPException(404, "that picture is no longer held")
-    return Response(content, media_type="image/png" if content[1:4] == b"PNG" else "image/jpeg")
+    return Response(content, media_type=media_type(content))
 
 
 def inspected(file: Encoded) -> dict[str, Any]:
@@ -65,7 +65,7 @@ async def draw(
 
     The header X-Several-Faces says that the largest of several faces was taken.
     """
-    choice = choice_from(aligned, eyes, face)
+    choice = Choice.typed(aligned, eyes, face)
     picture = Picture(to, method_for(method), stitch, choice, False, size, framing)
 
     def work(files: list[Encoded]) -> Response:
@@ -95,7 +95,7 @@ async def frame(
     """
 
     def work(files: list[Encoded]) -> bytes:
-        found = choice_from(False, eyes, face).only(files[0])
+        found = Choice.typed(False, eyes, face).only(files[0])
         if to:
             direction = shared.shelf.get(style).directions[to]
             found = Picture(to, method_for(method)).with_headroom(found, direction)

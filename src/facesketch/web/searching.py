@@ -4,12 +4,13 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Query, Response, UploadFile
 
+from facesketch.faces.face import Choice
 from facesketch.faces.images import Encoded
 from facesketch.gallery.export import export
 from facesketch.gallery.results import SearchResult
 from facesketch.web.drawing import image_response
 from facesketch.web.people import Number
-from facesketch.web.workspace import Shared, choice_from
+from facesketch.web.workspace import Shared
 
 router = APIRouter(tags=["Search"])
 
@@ -35,7 +36,7 @@ async def search(
     def work(files: list[Encoded]) -> SearchResult:
         marks = [*(eyes or []), *[None] * len(files)]
         faces = [
-            choice_from(aligned, own, face).only(file)
+            Choice.typed(aligned, own, face).only(file)
             for file, own in zip(files, marks, strict=False)
         ]
         return shared.gallery.search(

@@ -4,12 +4,11 @@ import secrets
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
 from facesketch.errors import SettingsError
-from facesketch.faces.face import Choice
 from facesketch.gallery.gallery import Gallery
 from facesketch.style.style import Style
 from facesketch.web.staging import Staging
@@ -67,8 +66,3 @@ async def _workspace(request: Request) -> Workspace:
 
 
 Shared = Annotated[Workspace, Depends(_workspace)]
-
-
-def choice_from(aligned: bool, eyes: str | None, face: str | int | None) -> Choice:
-    number: Any = int(face) if isinstance(face, str) and face.isdecimal() else face
-    return Choice(aligned, eyes.split(",") if eyes else None, number or None)
