@@ -5,7 +5,7 @@ import zlib
 from contextlib import contextmanager
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageCms
 
 from facesketch import assets
 from facesketch.faces.frame import EYES, Transform
@@ -14,6 +14,17 @@ PHOTOS = sorted(assets.STARTER_PHOTOS.glob("*.jpg"))
 SKETCHES = sorted(assets.STARTER_SKETCHES.glob("*.jpg"))
 PHOTO_EYES = Transform.resize(2)(EYES)
 COMMAND = [sys.executable, "-m", "facesketch"]
+# What a camera does to the upright picture before it stores each EXIF orientation.
+STORED = {
+    1: lambda a: a,
+    2: np.fliplr,
+    3: lambda a: np.rot90(a, 2),
+    4: np.flipud,
+    5: lambda a: a.swapaxes(0, 1),
+    6: np.rot90,
+    7: lambda a: np.rot90(a, 2).swapaxes(0, 1),
+    8: lambda a: np.rot90(a, -1),
+}
 
 
 def framed(path):
@@ -31,6 +42,12 @@ def group_photo():
     page.paste(Image.open(PHOTOS[2]), (0, 0))
     page.paste(Image.open(PHOTOS[3]).resize((280, 350)), (470, 120))
     return page
+
+
+def swapping_profile():
+    """A colour profile under which red and blue change places."""
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    return srgb.replace(b"rXYZ", b"....").replace(b"bXYZ", b"rXYZ").replace(b"....", b"bXYZ")
 
 
 def png_claiming(width, height):

@@ -6,10 +6,10 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import pytest
 from fastapi import HTTPException
-from helpers import PHOTOS, SKETCHES, bytes_under, difference, group_photo, png_claiming, serving
+from helpers import PHOTOS, SKETCHES, bytes_under, difference
+from interfaces import api_client, finished, upload
 from PIL import Image
 
 import facesketch as fs
@@ -25,29 +25,8 @@ def home(tmp_path_factory):
 def api(home):
     with fs.Gallery(home / "gallery") as gallery:
         gallery.enroll(PHOTOS[:8])
-    with serving(home / "gallery", "--styles", home / "styles") as address:
-        base, token = address.split("?token=")
-        assert base.startswith("http://127.0.0.1:")
-        headers = {"Authorization": f"Bearer {token}"}
-        with httpx.Client(
-            base_url=f"{base}api/", headers=headers, timeout=120, trust_env=False
-        ) as client:
-            yield client
-
-
-def upload(api, **roles):
-    batch = api.post("batches").json()["batch"]
-    for role, files in roles.items():
-        assert api.post(
-            f"batches/{batch}/{role}", files=[("files", file) for file in files]
-        ).is_success
-    return batch
-
-
-def finished(api, started):
-    while (job := api.get(f"jobs/{started.json()['job']}").json())["state"] == "running":
-        time.sleep(0.05)
-    return job
+    with api_client(home / "gallery", "--styles", home / "styles") as client:
+        yield client
 
 
 def search(api, number, **fields):
@@ -94,22 +73,7 @@ def test_it_draws_what_the_library_draws(api):
     assert "Synthetic" in Image.open(io.BytesIO(reply.content)).getexif()[0x010E]
 
 
-def test_bad_uploads_get_clear_answers(api):
-    group = io.BytesIO()
-    group_photo().save(group, "PNG")
-    for content, cause in (
-        (b"", "empty"),
-        (b"words", "not an image"),
-        (png_claiming(30_000, 30_000), "200 megapixels"),
-        (group.getvalue(), "2 faces"),
-    ):
-        reply = api.post("searches", files={"images": ("照片.png", content)})
-        assert (
-            reply.status_code == 422
-            and "照片.png" in reply.json()["detail"]
-            and cause in reply.text
-        )
-    assert api.post("draw/sketch", files={"image": group.getvalue()}).headers["X-Several-Faces"]
+def test_wrong_settings_are_refused(api):
     for fields in (
         {"top": 0},
         {"top": "many"},

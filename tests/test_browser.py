@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -236,6 +237,38 @@ def test_enrol_filter_edit_and_remove(page, booking, tmp_path):
     press(page, "Remove…")
     press(page, "Erase for good")
     expect(gallery.get_by_text("Nobody matches")).to_be_visible()
+
+
+def test_cancelling_an_enrolment_keeps_what_was_done(page, tmp_path):
+    for number in range(250):
+        shutil.copy(PHOTOS[20], tmp_path / f"copy {number}.jpg")
+    gallery = view(page, "Gallery")
+    choose(gallery, "Choose a folder", tmp_path)
+    press(gallery, "Enrol")
+    expect(gallery.get_by_text(re.compile(r"Enrolling\D+[1-9]"))).to_be_visible()
+    press(gallery, "Cancel")
+    expect(gallery.get_by_text(re.compile(r"Cancelled\D+\d+ enrolled"))).to_be_visible()
+    expect(gallery.locator(".person").first).to_be_visible()
+
+
+def test_a_pen_draws_darker_when_pressed_harder(page):
+    search = view(page, "Search")
+    choose(search, "Choose a file", SKETCHES[6])
+    press(search, "Refine with a witness")
+    canvas, devices = search.locator("canvas"), page.context.new_cdp_session(page)
+    total = """(c) => c.getContext("2d").getImageData(0, 0, c.width, c.height).data
+      .reduce((sum, value) => sum + value)"""
+    canvas.scroll_into_view_if_needed()
+    box, lights = canvas.bounding_box(), [canvas.evaluate(total)]
+    for version, force in enumerate([0.2, 1], 1):
+        y = box["y"] + 0.02 * version * box["height"]
+        pen = {"pointerType": "pen", "force": force, "button": "left", "y": y}
+        for kind, x in (("mousePressed", 0.02), ("mouseMoved", 0.15), ("mouseReleased", 0.15)):
+            event = {"type": kind, "x": box["x"] + x * box["width"], **pen}
+            devices.send("Input.dispatchMouseEvent", event)
+        expect(search.get_by_text(f"Version {version} is searched and logged.")).to_be_visible()
+        lights.append(canvas.evaluate(total))
+    assert 0 < lights[0] - lights[1] < lights[1] - lights[2]
 
 
 def test_pair_fix_drop_and_train(page, tmp_path):

@@ -1,12 +1,20 @@
 """A real Dask scheduler and workers on loopback."""
 
+import json
 import logging
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
 import pytest
 from distributed import LocalCluster
-from helpers import PHOTOS, SKETCHES, bytes_under
+from helpers import COMMAND, PHOTOS, SKETCHES, bytes_under
 
 import facesketch as fs
 from facesketch.errors import ClusterError
@@ -69,6 +77,33 @@ def test_enrolment_survives_a_killed_worker(cluster, gallery, local_answers):
         summary = gallery.enroll(PHOTOS, executor=fs.Cluster(cluster.scheduler_address))
     assert summary.counts == {"enrolled": 32} and not victim.is_running()
     assert answers(gallery) == local_answers
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="the certificate is made by openssl")
+def test_the_manuals_tls_settings_work_and_keep_others_out(tmp_path):
+    def run(*arguments, environment=None):
+        return subprocess.run(arguments, cwd=tmp_path, env=environment, capture_output=True)
+
+    making = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout me.key -out me.pem"
+    run("openssl", *making.split()).check_returncode()
+    shutil.copy(tmp_path / "me.pem", tmp_path / "ca.pem")
+    manual = (Path(__file__).parent.parent / "docs/cluster.md").read_text("utf-8")
+    secured = os.environ | dict(re.findall(r"(DASK_\w+)=(\S+)", manual))
+    common = "--protocol tls --host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0 "
+    common += "--scheduler-file place.json"
+    with ExitStack() as stack:
+        for role in ("scheduler --port 0", "worker --no-nanny --nthreads 1"):
+            command = [sys.executable, "-m", "dask", *role.split(), *common.split()]
+            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, env=secured))
+            stack.callback(process.kill)
+        place, deadline = tmp_path / "place.json", time.monotonic() + 60
+        while not (place.exists() and place.stat().st_size) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        address = json.loads(place.read_bytes())["address"]
+        enroll = *COMMAND, "enroll", "g", *PHOTOS[:2], "--cluster", address
+        assert address.startswith("tls://127.0.0.1:")
+        assert b"no Dask scheduler answers" in run(*enroll).stderr
+        assert b"2 enrolled" in run(*enroll, environment=secured).stderr
 
 
 def test_a_wrong_address_is_explained(gallery):

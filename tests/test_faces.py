@@ -63,6 +63,14 @@ def test_a_face_is_found_at_any_angle_and_size(drawn, angle, scale):
     assert face.is_sketch == drawn
 
 
+@pytest.mark.parametrize("quarters", [1, 2])
+def test_a_first_hit_on_a_turned_sketch_proves_nothing(quarters):
+    for file in SKETCHES[::2]:
+        sketch = read_image(file)
+        turned_face = Choice().only(np.rot90(sketch, quarters))
+        assert difference(turned_face.as_sketch(), framed(file)) < 12
+
+
 def test_shaded_skin_does_not_make_a_sketch_a_photo():
     assert all(fs.align(file).is_sketch for file in SKETCHES)
     assert not any(fs.align(file).is_sketch for file in PHOTOS)

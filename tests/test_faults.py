@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import sqlite3
+import subprocess
 import sys
 import time
 from contextlib import closing
@@ -13,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import PHOTOS, SKETCHES, bytes_under
+from helpers import COMMAND, PHOTOS, SKETCHES, bytes_under
 from PIL import Image
 
 import facesketch as fs
@@ -104,6 +105,17 @@ def test_batch_synthesis(tmp_path):
     for _ in job.faults(job.afresh, full_at=5000):
         assert visible(job.folder).items() <= job.whole.items()
         assert job.run() == 0 and visible(job.folder) == job.whole
+
+
+def test_ctrl_c_leaves_only_whole_files_and_no_traceback(tmp_path):
+    command = [*COMMAND, "sketch", *PHOTOS, "-o", tmp_path, "--size", "800", "--skip-existing"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not list(tmp_path.glob("*.png")):
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate()[1] and process.returncode == 130
+    assert 0 < len(bytes_under(tmp_path)) < 32
+    assert all(np.asarray(Image.open(file)).shape == (1000, 800) for file in tmp_path.iterdir())
 
 
 def test_enrolment(tmp_path):

@@ -4,25 +4,14 @@ import io
 
 import numpy as np
 import pytest
-from helpers import PHOTOS, SKETCHES, difference, framed, png_claiming
-from PIL import Image, ImageCms
+from helpers import PHOTOS, SKETCHES, STORED, difference, framed, png_claiming, swapping_profile
+from PIL import Image
 
 from facesketch.errors import ImageError
 from facesketch.faces.images import Encoded, read_image, to_rgb
 from facesketch.faces.listing import list_images
 
 PHOTO, SKETCH = Image.fromarray(framed(PHOTOS[2])), Image.fromarray(framed(SKETCHES[2]))
-# What a camera does to the upright picture before it stores each EXIF orientation.
-STORED = {
-    1: lambda a: a,
-    2: np.fliplr,
-    3: lambda a: np.rot90(a, 2),
-    4: np.flipud,
-    5: lambda a: a.swapaxes(0, 1),
-    6: np.rot90,
-    7: lambda a: np.rot90(a, 2).swapaxes(0, 1),
-    8: lambda a: np.rot90(a, -1),
-}
 
 
 def saved(image, kind="PNG", **options):
@@ -85,11 +74,9 @@ def test_a_transparent_colour_is_white(mode):
 
 
 def test_a_colour_profile_is_applied():
-    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    swapped = srgb.replace(b"rXYZ", b"....").replace(b"bXYZ", b"rXYZ").replace(b"....", b"bXYZ")
     stored = Image.fromarray(np.asarray(PHOTO)[..., ::-1])
-    assert difference(read_image(saved(stored, icc_profile=swapped)), PHOTO) < 1
-    assert difference(read_image(saved(SKETCH, icc_profile=srgb)), SKETCH) == 0
+    assert difference(read_image(saved(stored, icc_profile=swapping_profile())), PHOTO) < 1
+    assert difference(read_image(saved(SKETCH, icc_profile=swapping_profile())), SKETCH) == 0
 
 
 @pytest.mark.parametrize(

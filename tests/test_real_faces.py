@@ -4,6 +4,7 @@ import csv
 
 import numpy as np
 import pytest
+from helpers import difference
 
 import facesketch as fs
 from facesketch.evaluation import conditions, scores
@@ -11,8 +12,8 @@ from facesketch.evaluation.datasets import Data
 from facesketch.evaluation.metrics import ssim
 from facesketch.execution.executor import Threads
 from facesketch.faces.face import Choice
-from facesketch.faces.images import to_grey
-from facesketch.recognition.descriptor_matcher import DescriptorMatcher
+from facesketch.faces.images import read_image, to_grey
+from facesketch.recognition.matchers import builtin_matcher
 
 
 def each(work, items):
@@ -88,7 +89,7 @@ def test_the_papers_search_on_cuhk(cuhk, data, strategy, tmp_path):
 
 
 def test_eyes_and_the_built_in_matcher_on_cufsf(data):
-    published, matcher = Data(data).published_eyes("test"), DescriptorMatcher.builtin()
+    published, matcher = Data(data).published_eyes("test"), builtin_matcher()
 
     def look(file):
         face, eyes = Choice().only(file), published[file]
@@ -104,6 +105,17 @@ def test_eyes_and_the_built_in_matcher_on_cufsf(data):
         scores.rank_one(vectors[1] @ vectors[0].T) >= 97
         and scores.verification(vectors[1] @ vectors[0].T) >= 97
     )
+
+
+def test_turned_sketches_and_photos_give_the_upright_face(data):
+    def differs(job):
+        number, file = job
+        image = read_image(file)
+        faces = (Choice().only(np.rot90(image, turns)) for turns in (0, 1 + number % 3))
+        return difference(*(face.as_sketch() for face in faces))
+
+    files = [file for pair in Data(data).files("cufsf", "test")[::6] for file in pair]
+    assert max(each(differs, enumerate(files))) < 15
 
 
 def test_training_on_uncropped_files_under_their_published_names(cli, data):

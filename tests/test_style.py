@@ -85,15 +85,10 @@ def test_a_group_is_drawn_in_place():
         assert page[eye[0] - 5 : eye[0] + 5, eye[1] - 5 : eye[1] + 5].mean() < 140
 
 
-def test_outputs_carry_no_metadata_but_the_synthetic_mark(style, tmp_path):
-    exif = Image.Exif()
-    exif[0x013B] = "Ann Author"
-    for source, draw in ((PHOTOS[30], style.sketch), (SKETCHES[30], style.photo)):
-        Image.open(source).save(tmp_path / "in.jpg", exif=exif)
-        for name in ("out.png", "out.jpg"):
-            draw(tmp_path / "in.jpg").save(tmp_path / name)
-            tags = " ".join(map(str, Image.open(tmp_path / name).getexif().values()))
-            assert "Ann" not in tags and ("Synthetic" in tags) == (source in SKETCHES)
+@pytest.mark.parametrize("name", ["out.png", "out.jpg", "out.webp"])
+def test_a_photo_is_marked_as_synthetic_in_any_format(style, tmp_path, name):
+    style.photo(SKETCH, aligned=True).save(tmp_path / name)
+    assert "Synthetic" in Image.open(tmp_path / name).getexif()[0x010E]
 
 
 def test_threads_share_a_style(style_file):

@@ -1,6 +1,7 @@
 """Finding faces: dlib's HOG detector proposes, and the landmark model confirms."""
 
 import threading
+from collections import defaultdict
 from functools import cache
 from typing import Any
 
@@ -17,6 +18,8 @@ _MOST_ENLARGED = 2.5
 _SMALLEST_EYE_DISTANCE = 32  # in the detector's 80-pixel window
 _EYES_IN_BOX = np.array([[0.3, 0.3], [0.7, 0.3]])
 _TURNS = (90, 270, 180, 40, -40)
+# Log odds from the landmark model. A face seen upside down reaches about 12; a clear one, over 18.
+_POSSIBLE, _SURE, _USUALLY_UPRIGHT = 1, 15, 4
 
 _detector_lock = threading.Lock()  # the detector keeps its scratch space in itself
 
@@ -31,40 +34,49 @@ def _detector() -> Any:
 def find_faces(grey: np.ndarray, *, thorough: bool = False) -> list[Landmarks]:
     """The faces in an image, the largest first, whichever way up it is.
 
-    It looks at a reduced image, and closer only while it has no face, or could still be missing
-    one of half the size of those that it has. A `thorough` search goes as close as it can.
+    It looks at a reduced image, and closer only while it is sure of no face, or could still be
+    missing one of half the size of those that it has. A `thorough` search goes as close as it can.
     """
-    faces: list[Landmarks] = []
+    seen: dict[int, list[Landmarks]] = defaultdict(list)  # by the angle of the view
     scale, closest = (
         min((pixels / grey.size) ** 0.5, _MOST_ENLARGED) for pixels in (_FIRST_PIXELS, _LAST_PIXELS)
     )
-    turn = 0
+    turn = None
     while True:
-        turn = _look(grey, scale, turn, faces)
+        turn = _look(grey, scale, turn, seen)
         wanted = 2 * scale
-        if faces:
-            smallest = min(face.eye_distance for face in faces)
+        if turn is not None:
+            smallest = min(face.eye_distance for face in seen[turn])
             wanted = closest if thorough else 2 * _SMALLEST_EYE_DISTANCE / smallest
         if min(wanted, closest) < 1.08 * scale:
-            return sorted(faces, key=lambda face: -face.eye_distance)
+            break
         scale = min(wanted, closest)
+    if turn is None:
+        turn = max(seen, key=lambda angle: _odds(seen[angle]) + _USUALLY_UPRIGHT * (angle == 0))
+    return sorted(seen[turn], key=lambda face: -face.eye_distance)
 
 
-def _look(grey: np.ndarray, scale: float, turn: int, faces: list[Landmarks]) -> int:
-    """Add to `faces` those seen at one scale. Returns the angle at which they stand upright."""
+def _odds(faces: list[Landmarks]) -> float:
+    return max((face.upright for face in faces), default=-np.inf)
+
+
+def _look(
+    grey: np.ndarray, scale: float, turn: int | None, seen: dict[int, list[Landmarks]]
+) -> int | None:
+    """Add to `seen` the faces at one scale. Returns the angle at which one is surely upright."""
     size = np.maximum(np.rint(np.array(grey.shape[::-1]) * scale), 1).astype(int)
     to_reduced = Transform.resize(*(size / grey.shape[::-1]))
-    reduced, views = _resize(grey, size), [(turn, 0.0)]
-    if not faces and reduced.size <= _TURNED_PIXELS:
+    reduced, views = _resize(grey, size), [(turn or 0, 0.0)]
+    if turn is None and reduced.size <= _TURNED_PIXELS:
         # A margin brings in a face that fills the frame.
         views += [(0, 0.25), *((angle, 0.1) for angle in _TURNS)]
     for angle, margin in views:
         view, to_view = _view(reduced, angle, margin)
         for eyes in _proposals(view):
-            _confirm(grey, to_reduced.then(to_view).inverse(eyes), faces)
-        if faces:
+            _confirm(grey, to_reduced.then(to_view).inverse(eyes), seen[angle])
+        if _odds(seen[angle]) > _SURE:
             return angle
-    return turn
+    return None
 
 
 def _resize(grey: np.ndarray, size: np.ndarray) -> np.ndarray:
@@ -94,14 +106,13 @@ def _proposals(view: np.ndarray) -> list[np.ndarray]:
 
 
 def _confirm(grey: np.ndarray, eyes: np.ndarray, faces: list[Landmarks]) -> None:
-    """Add the face near `eyes` to `faces`, if there is one and it is new."""
+    """Add the face near `eyes` to `faces`, if there is one and nothing likelier is in its place."""
 
-    def known(eyes: np.ndarray) -> bool:
-        return any(
-            np.linalg.norm((face.eyes - eyes).mean(axis=0)) < face.eye_distance for face in faces
-        )
+    def at(eyes: np.ndarray) -> list[Landmarks]:
+        return [f for f in faces if np.linalg.norm((f.eyes - eyes).mean(axis=0)) < f.eye_distance]
 
-    if not known(eyes):
+    if _odds(at(eyes)) <= _SURE:
         face = locate(grey, eyes)
-        if face.upright > 1 and not known(face.eyes):
-            faces.append(face)
+        rivals = at(face.eyes)
+        if face.upright > max(_odds(rivals), _POSSIBLE) and _odds(rivals) <= _SURE:
+            faces[:] = [*(f for f in faces if not any(f is rival for rival in rivals)), face]
