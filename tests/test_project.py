@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import PHOTOS, SKETCHES
+from helpers import COMMAND, PHOTOS, SKETCHES
 from PIL import Image
 from typer.main import get_command
 
@@ -86,12 +86,21 @@ def test_the_wheel_is_small_and_runs_with_nowhere_to_cache(tmp_path):
         k: v for k, v in os.environ.items() if k not in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME")
     }
     environment |= {"PYTHONPATH": str(tmp_path / "site"), "HOME": str(tmp_path / "home")}
-    command = [sys.executable, "-m", "facesketch", "demo"]
+    command = [*COMMAND, "demo"]
     ran = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert ran.returncode == 0 and (tmp_path / "demo/demo.png").exists(), ran.stderr
     assert sys.platform != "linux" or "No cache folder is writable" in ran.stderr
     needed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
     assert not any("torch" in name for name in needed)
+
+
+def test_a_run_leaves_no_telemetry_in_the_home_folder(tmp_path):
+    dropped = ("ORT_DISABLE_TELEMETRY", "XDG_CACHE_HOME", "CI")
+    environment = {k: v for k, v in os.environ.items() if k not in dropped}
+    (home := tmp_path / "home").mkdir()
+    command = [*COMMAND, "align", PHOTOS[0], "-o", tmp_path]
+    subprocess.run(command, env=environment | {"HOME": str(home)}, check=True)
+    assert not list(home.iterdir())
 
 
 def blocks(page, language):

@@ -1,5 +1,6 @@
 """Running the ONNX networks."""
 
+import os
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +11,8 @@ class Network:
     """A network with one input. Each call uses one core, and threads may call it at once."""
 
     def __init__(self, model: bytes) -> None:
+        # Or importing it stores a device ID and reports to Microsoft; see its Privacy.md.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         self.model = model
