@@ -1,9 +1,48 @@
 """Each job through each interface, on a thumbnail, an ordinary file and 50 megapixels."""
 
+import sys
+import time
+
 from PIL import Image
 
 import facesketch as fs
 from benchmarks.measuring import command, seconds, serving, shown, table, warm
+
+
+def _writes(api, data):
+    """Each route that changes something, with a job's time running to its end."""
+
+    def upload(**folders):
+        batch = api.post("batches").json()["batch"]
+        for role, folder in folders.items():
+            files = [("files", (file.name, file.read_bytes())) for file in folder.iterdir()]
+            api.post(f"batches/{batch}/{role}", files=files).raise_for_status()
+        return batch
+
+    def job(route, **asked):
+        key = api.post(route, json=asked).raise_for_status().json()["job"]
+        while (now := api.get(f"jobs/{key}").json())["state"] == "running":
+            time.sleep(0.02)
+        return now["result"] or sys.exit(now["error"])
+
+    def once(method, route, **asked):
+        return seconds(lambda: api.request(method, route, json=asked or None).raise_for_status())
+
+    photos, raw = data / "london/test/neutral", data / "cuhk-uncropped"
+    yield "POST /api/batches, with 24 photos", seconds(upload, photos=photos)
+    yield "POST /api/enrolments, of those", seconds(job, "enrolments", batch=upload(photos=photos))
+    yield "POST /api/searches/1/showing", once("POST", "searches/1/showing")
+    yield "PUT /api/searches/1/shortlist/1", once("PUT", "searches/1/shortlist/1")
+    yield "PATCH /api/people", once("PATCH", "people", id="005.jpg", details={"note": "x"})
+    yield "POST /api/removals", once("POST", "removals", ids=["005.jpg"])
+    batch, started = upload(photos=raw / "photos", sketches=raw / "sketches"), time.perf_counter()
+    pairs = job(f"pairing/{batch}")["pairs"]
+    yield "POST /api/pairing, 88 unaligned pairs", time.perf_counter() - started
+    yield "POST /api/pairing, one pair again", once("POST", f"pairing/{batch}/pair", **pairs[0])
+    yield (
+        "POST /api/styles, 20 of those",
+        seconds(job, "styles", batch=batch, name="a", pairs=pairs[:20]),
+    )
 
 
 def run(data, scratch):
@@ -69,6 +108,8 @@ def run(data, scratch):
             ["POST /api/faces, 50 MP", shown(seconds(post("faces"), files["50 MP", "photo"]))]
         )
 
+        rows += [[name, shown(taken)] for name, taken in _writes(api, data)]
+
     photo, sketch, raw = (
         files["ordinary", "photo"],
         files["ordinary", "sketch"],
@@ -82,7 +123,7 @@ def run(data, scratch):
         "update": ["update", folder, person.id, "note=x"],
         "export": ["export", folder, 1, "-o", out / "report.html"],
         "remove": ["remove", folder, person.id],
-        "reenroll, 248 photos": ["reenroll", folder],
+        "reenroll, 271 photos": ["reenroll", folder],
         "compare": ["compare", sketch, sketch],
         "train, 88 unaligned pairs": ["train", raw / "photos", raw / "sketches", "-o", out / "s"],
         "sketch --style --method mwf": [

@@ -5,7 +5,7 @@ import numpy as np
 
 import facesketch as fs
 from benchmarks.measuring import dlib_peer, table
-from facesketch.evaluation.datasets import Data
+from facesketch.evaluation.datasets import Data, groups_of
 from facesketch.evaluation.scores import ranks
 from facesketch.faces.images import to_rgb
 
@@ -21,12 +21,7 @@ def run(data, _):
 
     neutral = [fs.align(one.neutral).as_photo() for one in sitters]
     gallery = vectors(fs.align(one.smiling).as_photo() for one in sitters + sets.london("train"))
-    groups = {"everyone": np.ones(len(sitters), bool)}
-    for labels in (
-        np.array([one.gender for one in sitters]),
-        np.array([one.ethnicity for one in sitters]),
-    ):
-        groups |= {label: labels == label for label in np.unique(labels)}
+    groups = groups_of(sitters)
     ways = {
         "guided, built-in": (fs.Style.builtin(), "guided"),
         "guided, CUHK": (cuhk, "guided"),

@@ -65,7 +65,7 @@ def ours(data):
         draw = partial(style.sketch, method=method, aligned=True)
         single = warm(draw, test.photos[:21])
         times[method] = single, seconds(list, Threads().map(draw, list(test.photos[:60]), "")) / 60
-    index = style.directions["sketch"].exemplars(False).index
+    index = style.directions["sketch"].problem(style.photos[0])[1].index
     times["search"] = warm(
         lambda photo: index.search(Stack([encode(photo)]), (FINE,), 10), test.photos[:21]
     )

@@ -7,8 +7,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 
 def _inert(cell: object) -> object:
     """A spreadsheet would run a cell that starts like a formula."""
@@ -33,6 +31,8 @@ def data_url(image: bytes) -> str:
 
 def page_bytes(template: Path, **values: Any) -> bytes:
     """A page that needs no other file. `template` extends `report_base.html`."""
+    import jinja2
+
     loader = jinja2.FileSystemLoader([template.parent, Path(__file__).parent])
     pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     pages.filters["data_url"] = data_url

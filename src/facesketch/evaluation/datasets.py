@@ -10,7 +10,7 @@ import numpy as np
 
 from facesketch.errors import DataError, FacesketchError
 from facesketch.execution.executor import Threads
-from facesketch.faces.face import Choice, Face
+from facesketch.faces.face import Choice
 from facesketch.faces.images import to_rgb
 from facesketch.faces.listing import list_images
 from facesketch.faces.pairing import pair_folders
@@ -156,11 +156,15 @@ class Data:
         files = [
             file for file in list_images(self.place("hard-photos")) if file.stem[:-1] == prefix
         ]
-        return [to_rgb(face.as_photo()) for file in files for face in _aligned(file)]
+        return [to_rgb(Choice(aligned=True).only(file).as_photo()) for file in files]
 
 
-def _aligned(file: Path) -> list[Face]:
-    return Choice(aligned=True).faces(file)
+def groups_of(sitters: Sequence[Sitter]) -> dict[str, np.ndarray]:
+    """Who is in each self-reported group."""
+    groups = {"everyone": np.ones(len(sitters), bool)}
+    for labels in np.array([(one.gender, one.ethnicity) for one in sitters]).T:
+        groups |= {str(label): labels == label for label in np.unique(labels)}
+    return groups
 
 
 def _rows(path: Path, *columns: str) -> list[list[str]]:

@@ -13,6 +13,7 @@ from facesketch.errors import FacesketchError
 from facesketch.evaluation import conditions
 from facesketch.evaluation.bench import WEIGHTS, Bench, Images
 from facesketch.evaluation.conditions import Change
+from facesketch.evaluation.datasets import groups_of
 from facesketch.evaluation.report import Curves, Report, Table
 from facesketch.evaluation.scores import match_curve, ranks, verification
 from facesketch.execution.network import load_network
@@ -262,14 +263,8 @@ def _groups(searcher: Searcher, report: Report, everyone: np.ndarray) -> None:
         "matcher is even-handed."
     )
     table = report.table("groups", "London test faces by group", about, digits=2)
-    groups = {"everyone": np.ones(len(sitters), bool)}
-    for labels in (
-        np.array([one.gender for one in sitters]),
-        np.array([one.ethnicity for one in sitters]),
-    ):
-        groups |= {str(label): labels == label for label in np.unique(labels)}
     best_other = np.where(np.eye(*scores.shape), -1, scores).max(axis=1)
-    for name, members in groups.items():
+    for name, members in groups_of(sitters).items():
         counts = {
             "people": int(members.sum()),
             "ranked first": int((ranks(scores)[members] == 1).sum()),

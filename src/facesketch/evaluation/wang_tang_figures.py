@@ -12,7 +12,6 @@ from facesketch.synthesis.eigen import Eigen
 from facesketch.synthesis.grid import COARSE, FINE
 from facesketch.synthesis.lle import LLE
 from facesketch.synthesis.mrf import MRF
-from facesketch.synthesis.stack import Stack, encode
 
 ITERATIONS = (0, 5, 40)
 COMPARISONS: dict[tuple[int, str], dict[str, Method]] = {
@@ -47,8 +46,7 @@ def run(bench: Bench, report: Report) -> None:
 
 def _changed(direction: Direction, photo: np.ndarray) -> list[float]:
     """After each number of iterations, the percentage of nodes that left their closest patch."""
-    grey = direction.needs_grey(photo)
-    image, exemplars = Stack([encode(direction.as_source(photo, grey))]), direction.exemplars(grey)
+    image, exemplars = direction.problem(photo)
     solutions = (MRF(iterations=count).solve(image, exemplars) for count in ITERATIONS)
     return [100 * (1 - solution.weights[:, 0].mean()) for solution in solutions]
 

@@ -14,7 +14,6 @@ from facesketch.recognition.classifiers import PCA
 from facesketch.synthesis.direction import Method
 from facesketch.synthesis.mrf import MRF
 from facesketch.synthesis.mwf import MWF, POSE_RADIUS
-from facesketch.synthesis.stack import Stack, encode
 
 METHODS: dict[str, Method] = {"MWF": MWF(), "MRF": MRF()}
 # Read off the paper's plot, at 50 and at 99 dimensions.
@@ -78,8 +77,7 @@ def _figure_4(report: Report, made: dict[str, Images], test: Pairs) -> None:
 def _convergence(bench: Bench, report: Report, train: Pairs, test: Pairs) -> None:
     direction, excess, needed = bench.direction(train, "sketch"), [], []
     for photo in test.photos[:10]:
-        grey = direction.needs_grey(photo)
-        problem = Stack([encode(direction.as_source(photo, grey))]), direction.exemplars(grey)
+        problem = direction.problem(photo)
         objective = np.array(MWF(iterations=60, tolerance=0).trace(*problem)[1])
         excess.append(100 * (objective.take(range(11), mode="clip") / objective[-1] - 1))
         needed.append(len(MWF().trace(*problem)[1]) - 1)

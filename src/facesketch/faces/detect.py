@@ -20,6 +20,7 @@ _EYES_IN_BOX = np.array([[0.3, 0.3], [0.7, 0.3]])
 _TURNS = (90, 270, 180, 40, -40)
 # Log odds from the landmark model. A face seen upside down reaches about 12; a clear one, over 18.
 _POSSIBLE, _SURE, _USUALLY_UPRIGHT = 1, 15, 4
+_OUTSHONE = 25  # beside a face this much likelier, a hit is a pattern in its hair or collar
 
 _detector_lock = threading.Lock()  # the detector keeps its scratch space in itself
 
@@ -53,7 +54,8 @@ def find_faces(grey: np.ndarray, *, thorough: bool = False) -> list[Landmarks]:
         scale = min(wanted, closest)
     if turn is None:
         turn = max(seen, key=lambda angle: _odds(seen[angle]) + _USUALLY_UPRIGHT * (angle == 0))
-    return sorted(seen[turn], key=lambda face: -face.eye_distance)
+    faces = [face for face in seen[turn] if face.upright > _odds(seen[turn]) - _OUTSHONE]
+    return sorted(faces, key=lambda face: -face.eye_distance)
 
 
 def _odds(faces: list[Landmarks]) -> float:

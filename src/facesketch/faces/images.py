@@ -53,7 +53,7 @@ def read_image(source: ImageLike) -> np.ndarray:
     name = name_of(source)
     try:
         if isinstance(source, np.ndarray):
-            return _flatten(Image.fromarray(_to_bytes(source)), name)
+            return _flatten(Image.fromarray(_scaled(source)), name)
         if isinstance(source, Image.Image):
             return _flatten(source.copy(), name)
         file = io.BytesIO(source.content) if isinstance(source, Encoded) else source
@@ -88,7 +88,7 @@ def _too_large(name: str) -> ImageError:
     return ImageError(f"{name}: over {MAX_PIXELS // 10**6} megapixels; scale it down first")
 
 
-def _to_bytes(array: np.ndarray) -> np.ndarray:
+def _scaled(array: np.ndarray) -> np.ndarray:
     if array.ndim not in (2, 3) or array.size == 0:
         raise ValueError(f"an array of shape {array.shape} is not H×W or H×W×channels")
     if array.ndim == 3 and array.shape[2] == 1:
@@ -110,7 +110,7 @@ def _flatten(image: Image.Image, name: str) -> np.ndarray:
     ImageOps.exif_transpose(image, in_place=True)
     profile = image.info.get("icc_profile")
     if image.mode.startswith(("I", "F")):
-        image = Image.fromarray(_to_bytes(np.asarray(image)))
+        image = Image.fromarray(_scaled(np.asarray(image)))
     grey = image.mode in ("1", "L", "LA")
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
     if image.mode not in ("L", "RGB", "CMYK"):
@@ -138,6 +138,11 @@ def _to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
     except ImageCms.PyCMSError:
         # Editors leave an RGB profile on a picture that they turned grey; viewers ignore it.
         return image
+
+
+def to_bytes(image: np.ndarray) -> np.ndarray:
+    """Rounded, and clipped to 0 to 255."""
+    return cv2.convertScaleAbs(np.maximum(image, 0))
 
 
 def to_grey(image: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import lru_cache
 from typing import Any
 
 from facesketch.errors import SettingsError
@@ -87,10 +88,11 @@ class Filter:
         values = stored.split(SEVERAL)
         if self.name == "age" and self.column == BIRTH:
             values = [str(age) for value in values for age in possible_ages(value, today)]
-        return any(self._allows(_plain(value)) for value in values)
+        return any(map(self._allows, values))
 
-    def _allows(self, value: str) -> bool:
-        if value in UNKNOWN:
+    @lru_cache(1024)  # noqa: B019 (filters are tiny; 20,000 birth dates make only 100 ages)
+    def _allows(self, written: str) -> bool:
+        if (value := _plain(written)) in UNKNOWN:
             return True
         if bounds := self._bounds():
             own = _ordered(value)

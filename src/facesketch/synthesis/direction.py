@@ -55,18 +55,18 @@ class Direction:
         images = self.photos if self.to_sketch else self.sketches
         return [self.as_source(image, grey) for image in images]
 
-    def needs_grey(self, image: np.ndarray) -> bool:
-        return not self.to_sketch or self.photos.ndim == 3 or is_grey(image)
-
     @property
     def target_stack(self) -> Stack:
         return self.once("targets", lambda: Stack([encode(image) for image in self.targets]))
 
-    def exemplars(self, grey: bool) -> Exemplars:
+    def problem(self, image: np.ndarray, grey: bool = False) -> tuple[Stack, Exemplars]:
+        """What a solver takes. It is in colour only if the photo and the style's photos are."""
+        grey = grey or not self.to_sketch or self.photos.ndim == 3 or is_grey(image)
+
         def build() -> Exemplars:
             return Exemplars(Stack([encode(one) for one in self.sources(grey)]), self.target_stack)
 
-        return self.once(("exemplars", grey), build)
+        return Stack([encode(self.as_source(image, grey))]), self.once(("exemplars", grey), build)
 
 
 @dataclass(frozen=True)
@@ -95,9 +95,7 @@ class Method:
 
     def draw(self, image: np.ndarray, direction: Direction, request: Request) -> np.ndarray:
         """The counterpart of an aligned image."""
-        grey = request.grey or direction.needs_grey(image)
-        source = Stack([encode(direction.as_source(image, grey))])
-        solution = self.solve(source, direction.exemplars(grey), request.exclude)
+        solution = self.solve(*direction.problem(image, request.grey), request.exclude)
         pixels = direction.targets if request.pixels is None else request.pixels
         return render(solution, pixels, request.stitch or self.stitch)
 

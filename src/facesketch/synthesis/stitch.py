@@ -95,10 +95,13 @@ def check_stitch(stitch: str) -> None:
         raise SettingsError(f"stitch must be {' or '.join(STITCHES)}, not {stitch!r}")
 
 
-def render(solution: Solution, images: np.ndarray, stitch: str) -> np.ndarray:
+def render(
+    solution: Solution, images: np.ndarray, stitch: str, feather: bool = False
+) -> np.ndarray:
     """Draw `solution` with the pixels of `images`, M×H×W or M×H×W×channels uint8.
 
-    The images may be a whole number of times larger than those that it was solved on.
+    The images may be a whole number of times larger than those that it was solved on. With
+    `feather`, a patch counts for less toward its edges in the average, which then shows no seams.
     """
     check_stitch(stitch)
     candidates, grid = solution.candidates, solution.candidates.grid
@@ -118,9 +121,13 @@ def render(solution: Solution, images: np.ndarray, stitch: str) -> np.ndarray:
     if stitch == "cut":
         _quilt(patches, ys, xs, channels, canvas)
     else:
+        say = np.ones(size, np.float32)
+        if feather:
+            say = np.minimum(say.cumsum(), say.cumsum()[::-1]) - 0.5
+            patches *= np.outer(say, say.repeat(channels))
         _average(patches, grid.corners * scale, channels, canvas)
         down, across = (
-            np.bincount((starts[:, None] + np.arange(size)).ravel()).astype(np.float32)
+            np.bincount((starts[:, None] + np.arange(size)).ravel(), np.tile(say, len(starts)))
             for starts in (ys, xs)
         )
         canvas /= np.outer(down, across.repeat(channels))
