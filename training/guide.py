@@ -31,7 +31,7 @@ def main():
     groups, validation = {name: [] for name in (*SETS, "london")}, []
     for pair in training_pairs(options.data):
         (validation if pair.validation else groups[pair.source]).append(example_of(pair))
-    net, refitted = GuideNet(4, 3), 0
+    net, refitted = GuideNet(4, 5), 0
 
     def batch(shares):
         chosen = [list(groups.values())[index] for index in rng.choice(5, BATCH, p=shares)]
@@ -62,31 +62,34 @@ def main():
         errors = [abs(draw(net, e.photo)[1] - e.sketch.astype(float))[FRAME] for e in faithful]
         return f"validation error {np.mean(errors):.2f}"
 
-    def finish(name, model, loss, shares, steps):
+    def finish(name, model, loss, shares, steps, rate, kept=1):
         before = deepcopy(model.state_dict())
         checkpoint = CHECKPOINTS / f"guide-{name}-likeness.pt"
-        fit(model, lambda _: loss(model, rng, batch(shares)), steps, 1e-3, checkpoint)
-        # Taken all the way, this stage ripples the hair to please FSIM. Half way, it doesn't.
-        model.load_state_dict({k: (v + before[k]) / 2 for k, v in model.state_dict().items()})
+        fit(model, lambda _: loss(model, rng, batch(shares)), steps, rate, checkpoint)
+        model.load_state_dict(
+            {k: before[k] + kept * (v - before[k]) for k, v in model.state_dict().items()}
+        )
         inputs = model.down[0][0][0].in_channels
         exported = export(model, (1, inputs, *PADDED), free_axes=(2, 3))
         (assets.FOLDER / f"guide-{name}.onnx").write_bytes(exported)
 
-    fit(net, loss_at, options.steps, 3e-3, CHECKPOINTS / "guide-sketch.pt", report)
-    refit(with_london=not groups["london"])
-    finish(
-        "sketch", net, sketch_likeness_loss, [0.25, 0.1, 0.42, 0.14, 0.09], options.steps * 5 // 38
-    )
+    steps = options.steps
+    fit(net, loss_at, steps, 3e-3, CHECKPOINTS / "guide-sketch.pt", report)
+    groups["london"].clear()
+    refit(with_london=True)
+    shares = [0.3, 0.12, 0.28, 0.13, 0.17]
+    finish("sketch", net, sketch_likeness_loss, shares, steps * 17 // 19, 1e-3)
 
     reverse, shares = GuideNet(1, 4), [0.36, 0.22, 0.3, 0.12, 0]
     fit(
         reverse,
         lambda _: photo_loss(reverse, rng, batch(shares)),
-        options.steps * 10 // 19,
+        steps * 10 // 19,
         3e-3,
         CHECKPOINTS / "guide-photo.pt",
     )
-    finish("photo", reverse, photo_likeness_loss, shares, options.steps // 19)
+    # Taken all the way, this stage ripples the hair to please FSIM.
+    finish("photo", reverse, photo_likeness_loss, shares, steps * 4 // 19, 1e-3, kept=0.85)
 
 
 if __name__ == "__main__":

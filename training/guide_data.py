@@ -6,6 +6,7 @@ import numpy as np
 from facesketch.faces.face import Face
 from facesketch.faces.frame import HEIGHT, WIDTH, Transform
 from facesketch.faces.images import read_image, to_grey, to_rgb
+from facesketch.faces.landmarks import MIDLINE, PAIRS
 from facesketch.faces.morph import morph
 from facesketch.faces.paper import PAPER, paper_level
 from facesketch.learning.guide_examples import Example, shaded, skin_mask
@@ -14,6 +15,10 @@ from facesketch.synthesis.guide import skin_colour
 MARGIN = np.array([28, 35])
 SIZE = (WIDTH + 56, HEIGHT + 70)
 FRAME = np.s_[35:-35, 28:-28]
+TONES = (
+    [0, 30, 70, 125, 165, 200],
+    [40, 75, 160, 220, 246, PAPER],
+)  # a photo's grey, and a sketch's
 
 
 def on_canvas(face):
@@ -70,17 +75,39 @@ def example_of(pair):
     return Example(photo, sketch, fitted, matte, skin, known, faithful, unfitted=fitted)
 
 
+def teeth_of(photo, shape):
+    """What lies between the lips, is light, and is less red than the skin."""
+    corners = shape[2 * PAIRS.index("mouth corner") :][:2]
+    lips = [shape[2 * len(PAIRS) + MIDLINE.index(name)] for name in ("upper lip", "lower lip")]
+    mouth = np.zeros(photo.shape[:2], np.float32)
+    cv2.fillConvexPoly(mouth, cv2.convexHull(np.int32([*corners, *lips])), 1)
+    relative = (photo + np.float32(1)) / skin_colour(photo)
+    pale = np.clip((relative[..., 1] / relative[..., 0] - 1.03) / 0.07, 0, 1)
+    light = np.clip((relative[..., 1] - 0.75) / 0.25, 0, 1)
+    return cv2.GaussianBlur(cv2.dilate(mouth, np.ones((3, 3))) * pale * light, (0, 0), 0.5)
+
+
 def model_labelled(face, draw):
     """An example from a London photo, which has no sketch: `draw` gives the network's planes.
 
-    London's light is the same for everyone, so here a darker face does mean darker skin.
+    London's light is the same for everyone, so here lighter hair does mean fair hair, and a darker
+    face darker skin. The drawing is therefore moved toward the photo's own tones.
     """
     photo, shape, known = on_canvas(face)
-    lines, _, matte = draw(photo)
-    matte = cv2.GaussianBlur(cv2.medianBlur(np.uint8(matte > 127) * 255, 7), (0, 0), 0.8)
+    lines, _, matte = draw(photo)[:3]
+    # Far from the face, where no artist's sketch reaches, the network's matte is a guess.
+    drawn = cv2.dilate(silhouette(lines, shape), np.ones((5, 5)))
+    drawn[SIZE[1] // 2 :] = 1
+    matte = cv2.GaussianBlur(cv2.medianBlur(np.uint8(matte > 127) * drawn * 255, 7), (0, 0), 0.8)
     skin = skin_mask(photo, shape, matte)
     share, lines = skin / np.float32(255), lines / np.float32(255)
-    lines *= 1 + share * (0.94 / np.quantile(lines[skin > 200], 0.7) - 1)
-    depth = np.clip((162 - skin_colour(photo).mean()) / 85, 0, 1)
-    lines = cv2.convertScaleAbs(shaded(lines, photo / np.float32(255), share, depth), alpha=255)
-    return Example(photo, lines, lines, matte, skin, known, faithful=False)
+    lines *= 1 + share * (0.96 / np.quantile(lines[skin > 200], 0.7) - 1)
+    tones = np.interp(to_grey(photo), *TONES).astype(np.float32) / 255
+    toward = (tones - lines) * (matte / np.float32(255))
+    lines += 0.2 * toward + 0.45 * cv2.GaussianBlur(toward, (0, 0), 3) * (matte / np.float32(255))
+    lines += 0.45 * np.minimum(lines - cv2.GaussianBlur(lines, (0, 0), 2), 0)
+    depth = np.clip((155 - skin_colour(photo).mean()) / 85, 0, 1)
+    lines = shaded(lines, photo / np.float32(255), share, 0.45 * depth**0.6)
+    lines += (0.99 - lines) * 0.9 * teeth_of(photo, shape)
+    lines = cv2.convertScaleAbs(lines.clip(0, PAPER / 255), alpha=255)
+    return Example(photo, lines, lines, matte, skin, known, faithful=False, model_drawn=True)

@@ -5,11 +5,12 @@ import torch
 from torch.nn import functional
 
 from facesketch.evaluation.metrics import fsim_features, log_gabor
+from facesketch.faces.images import to_bytes
 from facesketch.learning.fitting import tensor
 from facesketch.learning.guide_examples import vary_for_photo, vary_for_sketch
-from facesketch.learning.guide_net import dissimilarity, edge_loss
-from facesketch.learning.guide_training import photo_errors, run_batch
-from facesketch.synthesis.adaptation import SOFTNESS, to_bytes
+from facesketch.learning.guide_net import dissimilarity
+from facesketch.learning.guide_training import line_errors, photo_errors, run_batch
+from facesketch.synthesis.adaptation import SOFTNESS
 from facesketch.synthesis.guide import PADDED
 
 FILTERS, GAIN = (torch.from_numpy(part).float() for part in log_gabor(*PADDED))
@@ -47,18 +48,19 @@ def fsim(ours, theirs, known):
 
 
 def sketch_likeness_loss(net, rng, examples):
-    """The lines and the matte learn as before. The soft plane learns to complete the guess."""
+    """The other planes learn as before. The soft one learns to complete the guess."""
     planes, wanted, weights = run_batch(net, [vary_for_sketch(rng, one) for one in examples])
-    lines, known = planes[:, 0], weights[:, 0]
-    own = 3 * (lines - wanted[:, 0]).abs() + 0.7 * (planes[:, 2] - wanted[:, 2]).abs()
-    own += 0.8 * dissimilarity(lines, wanted[:, 0]) + 5 * edge_loss(lines, wanted[:, 0])
-    guess, artist = lines + SOFTNESS * (planes[:, 1] - lines), wanted[:, 1]
-    near = 2 * (guess - artist).abs() + 2 * dissimilarity(guess, artist)
+    lines, soft, artist, faithful = planes[:, 0], planes[:, 1], wanted[:, 1], weights[:, 1]
+    # What suits the training faces overshoots on new ones, so drawing uses less of it than this.
+    guess = lines + 1.5 * SOFTNESS * (soft - lines)
+    near = 2 * (guess - artist).abs() + 5 * dissimilarity(guess, artist)
     # Where there is no faithful sketch to learn from, the soft plane stays by the lines.
-    anchor = (planes[:, 1] - lines.detach()).abs() * (weights[:, 1] == 0)
-    loss = (own * known + near * weights[:, 1] + 0.5 * anchor).mean()
-    for n in (weights[:, 1].amax((1, 2)) > 0.5).nonzero()[:, 0]:
-        loss = loss + 7 * (1 - fsim(guess[n], artist[n], known[n])) / len(examples)
+    anchor = (soft - lines.detach()).abs() * (faithful == 0)
+    loss = line_errors(planes, wanted, weights) + (near * faithful + 0.5 * anchor).mean()
+    for n in (faithful.amax((1, 2)) > 0.5).nonzero()[:1, 0]:
+        # Stands in for the strokes that come later. Without it, the hair ripples to please FSIM.
+        grain = 0.16 * torch.randn(PADDED) * (0.85 - lines[n].detach()).clamp(0, 0.35)
+        loss = loss + (1 - fsim(guess[n] + grain, artist[n], weights[n, 0]))
     return loss
 
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from facesketch import archive, assets
 from facesketch.faces.frame import HEIGHT, WIDTH
-from facesketch.faces.images import read_image, to_grey, write_image
+from facesketch.faces.images import read_image, to_bytes, to_grey, write_image
 from facesketch.files import write_whole
 from facesketch.style.style import Style
-from facesketch.synthesis.adaptation import adapt, guess
+from facesketch.synthesis.adaptation import adapt, guess_sketch, planes_of
 from facesketch.synthesis.direction import Direction
-from facesketch.synthesis.pencil import pencil
+from facesketch.synthesis.guide import LEVEL
+from facesketch.synthesis.pencil import combed, pencil
 
 SCALE = assets.STARTER_SKETCH_SCALE
 # The guide is a little timid, as a mean of several artists is.
@@ -27,10 +28,12 @@ def main():
     for seed, path in enumerate(sorted(assets.STARTER_PHOTOS.glob("*.jpg"))):
         photo = read_image(path)
         photos.append(cv2.resize(photo, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
-        smooth = guess(photos[-1], Direction(np.array(photos), np.empty(0), True, PLAIN))
+        planes = planes_of(photos[-1], Direction(np.array(photos), np.empty(0), True))
+        smooth = guess_sketch(planes, PLAIN, enlarged=True)
+        rough = combed(*(planes[3:] - LEVEL)) * np.interp(smooth, [110, 200, 245], [5, 1.5, 0])
         large = (
             cv2.resize(image, (WIDTH * SCALE, HEIGHT * SCALE), interpolation=cv2.INTER_CUBIC)
-            for image in (smooth, to_grey(photo))
+            for image in (to_bytes(smooth + rough), to_grey(photo))
         )
         sketch = pencil(next(large), 1, next(large), seed)
         write_image(assets.STARTER_SKETCHES / path.name, sketch, quality=80)

@@ -8,20 +8,24 @@ from numpy.random import Generator
 
 from facesketch.faces import augment
 from facesketch.faces.frame import HEIGHT, WIDTH, Transform
-from facesketch.faces.images import to_grey, to_rgb
+from facesketch.faces.images import to_bytes, to_grey, to_rgb
 from facesketch.faces.landmarks import COUNT, MIDLINE, PAIRS
 from facesketch.faces.morph import flow_between, pixel_grid, sample
 from facesketch.faces.paper import level
 from facesketch.synthesis.guide import (
+    LEVEL,
     PADDED,
     SKIN_LEVEL,
     photo_input,
     sketch_input,
     skin_colour,
 )
+from facesketch.synthesis.pencil import leaning
 
 _GRID = pixel_grid(*PADDED[::-1])
 _NOSE = np.array([WIDTH / 2, 150.0])
+# Beside the nose, the eye socket, the neck and the temple: across, down, width and height.
+_HOLLOWS = ((15, 150, 8, 18), (24, 119, 16, 9), (15, 225, 30, 12), (42, 88, 14, 20))
 
 
 @dataclass
@@ -35,6 +39,7 @@ class Example:
     skin: np.ndarray
     known: np.ndarray  # where the canvas is inside both pictures
     faithful: bool = True  # the artist kept close to the photo's shapes
+    model_drawn: bool = False
     unfitted: np.ndarray | None = None  # where `refit` starts from, if not `sketch`
 
     def refit(self, lines: np.ndarray) -> None:
@@ -76,7 +81,7 @@ def shaded(sketch: np.ndarray, photo: np.ndarray, skin: np.ndarray, depth: float
     """Tone laid over the skin, sparing the highlights. `depth` is 0 to 1; images are floats."""
     grey = to_grey(photo)
     relative = grey / ((grey * skin).sum() / (skin.sum() + 1) + 0.01)
-    return sketch * (1 - 0.3 * depth * skin * np.clip(2 - relative, 0.2, 1.4))
+    return sketch * (1 - 0.34 * depth * skin * np.clip(2 - relative, 0.2, 1.4))
 
 
 def _view(rng: Generator, example: Example, wild: bool) -> list[np.ndarray]:
@@ -96,27 +101,52 @@ def _view(rng: Generator, example: Example, wild: bool) -> list[np.ndarray]:
 
 
 def _harsh_light(rng: Generator, photo: np.ndarray, skin: np.ndarray) -> np.ndarray:
-    """One lamp at the side: the far cheek, eye socket and neck fall into deep, warm shadow."""
+    """One lamp at the side: the far temple, cheek, eye socket and neck fall into deep shadow."""
     x, y = (_GRID[..., 0] - WIDTH / 2) * np.float32(rng.choice([-1, 1])), _GRID[..., 1]
-    away = (x - rng.uniform(-5, 40)) / rng.uniform(8, 30)
+    # The shadow's edge curves with the skull.
+    curve = rng.uniform(0, 25) * ((y - 140) / 80) ** 2
+    away = (x + curve - rng.uniform(-5, 50)) / rng.uniform(7, 30)
     away += augment.smooth_noise(rng, skin.shape, rng.integers(6, 16)) * rng.uniform(0.1, 0.7)
-    for across, down, wide, tall in ((15, 150, 8, 18), (24, 119, 16, 9), (15, 225, 30, 12)):
+    for across, down, wide, tall in _HOLLOWS:
         away += rng.uniform(0, 2) * np.exp(-(((x - across) / wide) ** 2) - ((y - down) / tall) ** 2)
     reach = np.maximum(cv2.GaussianBlur(skin, (0, 0), 3), rng.uniform(0.3, 1))
-    light = (1 - rng.uniform(0.6, 0.92) * reach * (0.5 + 0.5 * np.tanh(away)))[..., None]
+    light = (1 - rng.uniform(0.65, 0.96) * reach * (0.5 + 0.5 * np.tanh(away)))[..., None]
     warmth = np.float32(1 + rng.uniform(0, 0.25) * np.array([-0.5, 0, 1]))
-    return (photo * light.astype(np.float32) ** warmth).astype(np.float32)
+    return (photo * light.astype(np.float32) ** warmth - rng.uniform(0, 0.04)).astype(np.float32)
+
+
+def _fair_haired(
+    rng: Generator, photo: np.ndarray, sketches: list[np.ndarray], hair: np.ndarray
+) -> list[np.ndarray]:
+    """The photo and its sketches with whatever is dark in `hair` turned blond, red or grey."""
+    grey, skin = to_grey(photo), skin_colour(photo * 255) / 255
+    hair = hair * np.clip(3 - cv2.GaussianBlur(grey, (0, 0), 1.5) * (4 / skin.mean()), 0, 1)
+    strands = (grey + 0.03) / ((grey * hair).sum() / (hair.sum() + 1) + 0.03)
+    fairness, gold = rng.uniform(0.55, 1), rng.uniform(0, 1) * np.array([0.3, 0, -0.4])
+    fair = strands[..., None] ** 0.55 * np.float32(fairness * skin.mean() * (1 + gold))
+    lift = hair * 0.64 * fairness
+    lighter = (one + (1 - cv2.GaussianBlur(one, (0, 0), 1.5)) * lift for one in sketches)
+    return [one.clip(0, 1) for one in (photo + hair[..., None] * (fair - photo), *lighter)]
+
+
+def _lie(sketch: np.ndarray) -> np.ndarray:
+    """The way that the strokes run, as the guide gives it."""
+    *lean, energy = leaning(sketch - cv2.GaussianBlur(sketch, (0, 0), 1.5), 2.5)
+    return LEVEL + np.array(lean) / (2 * energy + 2e-4)
 
 
 def _bytes(image: np.ndarray) -> np.ndarray:
-    return cv2.convertScaleAbs(image.clip(0, 1), alpha=255)
+    return to_bytes(image * 255)
 
 
 def vary_for_sketch(rng: Generator, example: Example) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """An everyday-looking input, the three planes wanted of it, and each pixel's weight in each."""
+    """An everyday-looking input, the planes wanted of it, and each pixel's weight in each."""
     wild = rng.random() < 0.5
     photo, sketch, fitted, matte, skin, known = _view(rng, example, wild)
-    if example.faithful and rng.random() < 0.2:
+    if example.faithful and (change := rng.random()) < 0.1:
+        hair = matte * (1 - cv2.morphologyEx(skin, cv2.MORPH_CLOSE, np.ones((15, 15))))
+        photo, sketch, fitted = _fair_haired(rng, photo, [sketch, fitted], hair)
+    elif example.faithful and change < 0.27:
         depth = rng.uniform(0.3, 1)
         sketch, fitted = (shaded(one, photo, skin, depth) for one in (sketch, fitted))
         brown = np.float32(1 - depth * np.array([0.62, 0.7, 0.72]))
@@ -129,7 +159,7 @@ def vary_for_sketch(rng: Generator, example: Example) -> tuple[np.ndarray, np.nd
         # Cut inside the matte, or the studio's colour would outline every head.
         inside = cv2.GaussianBlur(cv2.erode(matte, np.ones((3, 3))), (0, 0), rng.uniform(0.5, 1.2))
         photo = background + inside[..., None] * (photo - background)
-    if (light := rng.random()) < 0.42:
+    if (light := rng.random()) < 0.36:
         photo = augment.relight(rng, photo.clip(0, 1))
     elif light < 0.62:
         photo = _harsh_light(rng, photo.clip(0, 1), skin)
@@ -139,8 +169,12 @@ def vary_for_sketch(rng: Generator, example: Example) -> tuple[np.ndarray, np.nd
         photo = (grey + saturation * (photo - grey)).clip(0, 1) ** float(np.exp(rng.normal(0, 0.2)))
         photo = photo * np.exp(rng.normal(-0.2, 0.25) + rng.normal(0, 0.06, 3) * saturation)
         photo = augment.degrade(rng, photo.astype(np.float32), 1.3)
-    weights = np.stack([known, known * example.faithful * (0.3 if wild else 1), known])
-    return photo_input(_bytes(photo)), np.stack([fitted, sketch, matte]), weights
+    faithful, real = (
+        known * example.faithful * (0.3 if wild else 1),
+        known * (not example.model_drawn),
+    )
+    weights = np.stack([known, faithful, known, real, real])
+    return photo_input(_bytes(photo)), np.stack([fitted, sketch, matte, *_lie(fitted)]), weights
 
 
 def vary_for_photo(rng: Generator, example: Example) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

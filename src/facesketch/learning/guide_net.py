@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from facesketch.learning.fitting import block
+from facesketch.synthesis.guide import LEVEL
 
 
 class GuideNet(nn.Module):
@@ -41,7 +42,7 @@ class GuideNet(nn.Module):
         features = features + self.overall(features.mean((2, 3), keepdim=True))
         for narrow, merge in self.up:
             features = merge(levels.pop() + functional.interpolate(narrow(features), None, 2.0))
-        return self.out(features).float() * 0.25 + 0.7
+        return self.out(features).float() * 0.25 + LEVEL
 
     @classmethod
     def from_onnx(cls, model: bytes) -> "GuideNet":

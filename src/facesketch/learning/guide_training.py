@@ -28,9 +28,19 @@ def sketch_loss(net: GuideNet, rng: Generator, examples: Sequence[Example]) -> T
     planes, wanted, weights = run_batch(
         net, [vary_for_sketch(rng, example) for example in examples]
     )
-    loss = ((planes - wanted).abs() * weights).mean(dim=(0, 2, 3)) @ tensor([3, 2, 0.7])
-    loss += (dissimilarity(planes[:, :2], wanted[:, :2]) * weights[:, :2]).mean() * 1.6
-    return loss + (edge_loss(planes[:, 0], wanted[:, 0]) * weights[:, 0]).mean() * 5
+    soft = 2 * (planes - wanted)[:, 1].abs() + 0.8 * dissimilarity(planes[:, 1], wanted[:, 1])
+    return line_errors(planes, wanted, weights) + (soft * weights[:, 1]).mean()
+
+
+def line_errors(planes: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
+    """Of all the sketch guide's planes but the soft one."""
+    errors, lines, fitted = planes - wanted, planes[:, 0], wanted[:, 0]
+    own = 3 * errors[:, 0].abs() + 0.7 * errors[:, 2].abs()
+    own += 0.8 * dissimilarity(lines, fitted) + 4 * edge_loss(lines, fitted)
+    angles = (errors[:, 3:].square() * weights[:, 3:]).mean()
+    # Squared, or a skin tone that is in doubt would be drawn as the commonest one.
+    tone = errors[:, 0, 135:185, 65:135].mean((1, 2)).square().mean()
+    return (own * weights[:, 0]).mean() + 5 * angles + 6 * tone
 
 
 def photo_loss(net: GuideNet, rng: Generator, examples: Sequence[Example]) -> Tensor:

@@ -9,10 +9,11 @@ import numpy as np
 from facesketch import archive
 from facesketch.errors import StyleError
 from facesketch.faces.face import Face
+from facesketch.faces.images import to_bytes
 from facesketch.faces.morph import morph
 from facesketch.learning.guide_examples import Example, skin_mask
 from facesketch.style.style import Style
-from facesketch.synthesis.adaptation import adapt, network_of, planes_of, to_bytes
+from facesketch.synthesis.adaptation import adapt, network_of, planes_of
 from facesketch.synthesis.guide import PADDED
 
 try:
@@ -28,7 +29,7 @@ except ImportError as error:
 
 
 def _example(style: Style, photo: np.ndarray, sketch: np.ndarray) -> Example:
-    lines, _, matte = map(to_bytes, planes_of(photo, style.directions["sketch"]) * 255)
+    lines, _, matte = map(to_bytes, planes_of(photo, style.directions["sketch"])[:3] * 255)
     shape = Face(photo).shape
     bent = morph(sketch, Face(sketch).shape, shape, stiffness=0.005)
     skin, known = skin_mask(photo, shape, matte), np.full_like(matte, 255)

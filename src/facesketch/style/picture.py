@@ -11,10 +11,10 @@ from PIL import Image
 from facesketch.errors import SettingsError
 from facesketch.faces.face import Choice, Face, FaceLike, took_largest
 from facesketch.faces.frame import EYES, HEIGHT, WIDTH, Transform
-from facesketch.faces.images import mark_synthetic, to_grey
+from facesketch.faces.images import mark_synthetic, to_bytes, to_grey
 from facesketch.faces.morph import pixel_grid, sample
 from facesketch.faces.paper import PAPER
-from facesketch.synthesis.adaptation import planes_of, silhouette, to_bytes
+from facesketch.synthesis.adaptation import planes_of, silhouette
 from facesketch.synthesis.direction import Direction, Method, Request
 from facesketch.synthesis.guided import Guided
 from facesketch.synthesis.pencil import pencil
@@ -78,7 +78,7 @@ class Picture:
         if self.choice.aligned or not (direction.to_sketch and isinstance(self.method, Guided)):
             return face
         wide = _zoomed(face, _WIDEST)
-        person = silhouette(planes_of(wide.as_photo(), direction, False)[-1] * _covered(wide))
+        person = silhouette(planes_of(wide.as_photo(), direction, False)[2] * _covered(wide))
         x, y = EYES.mean(axis=0).astype(int)
         rows, columns = np.nonzero(person[: y + 35])
         if not len(rows):

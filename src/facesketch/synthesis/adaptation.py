@@ -10,13 +10,20 @@ from facesketch import assets
 from facesketch.execution.network import Network, load_network
 from facesketch.execution.threads import each
 from facesketch.faces.frame import HEIGHT, WIDTH
-from facesketch.faces.images import to_grey, to_rgb
+from facesketch.faces.images import to_bytes, to_grey, to_rgb
 from facesketch.faces.morph import flow_between, pixel_grid, sample
 from facesketch.faces.paper import PAPER, without_captions
 from facesketch.synthesis.direction import Direction
-from facesketch.synthesis.guide import SKIN_LEVEL, photo_input, predict, sketch_input, skin_colour
+from facesketch.synthesis.guide import (
+    LEVEL,
+    SKIN_LEVEL,
+    photo_input,
+    predict,
+    sketch_input,
+    skin_colour,
+)
 
-SOFTNESS = 0.35  # the soft drawing's share in the guess; the lines have the rest
+SOFTNESS = 0.23  # the soft drawing's share in the guess; the lines have the rest
 _MOST_PAIRS = 48
 _COARSE = (WIDTH // 10, HEIGHT // 10)
 _GRID = pixel_grid(WIDTH, HEIGHT)
@@ -37,19 +44,23 @@ def planes_of(image: np.ndarray, direction: Direction, mirrored_too: bool = True
         planes = photo_input(image)
     else:
         planes = sketch_input(without_captions(direction.as_source(image, grey=True)))
-    steps = [1, -1] if mirrored_too else [1]
-    return np.mean(each(lambda s: predict(network, planes[..., ::s])[..., ::s], steps), axis=0)
+    seen = each(lambda s: predict(network, planes[..., ::s])[..., ::s], [1, -1][: 1 + mirrored_too])
+    if direction.to_sketch and mirrored_too:
+        seen[1][4] = 2 * LEVEL - seen[1][4]  # a mirror turns the strokes' angle the other way
+    return np.mean(seen, axis=0)
 
 
-def to_bytes(image: np.ndarray) -> np.ndarray:
-    return cv2.convertScaleAbs(np.maximum(image, 0))
+def guess_sketch(planes: np.ndarray, learnt: dict[str, np.ndarray], enlarged: bool) -> np.ndarray:
+    """This style's probable sketch, without its strokes.
+
+    If it is to be `enlarged`, it has the lines alone, since the soft drawing would smudge.
+    """
+    return cv2.LUT(_drawing(planes, learnt["shift"], soften=not enlarged), learnt["tone"])
 
 
-def guess(image: np.ndarray, direction: Direction) -> np.ndarray:
-    """This style's probable counterpart of `image`, without its strokes or grain."""
+def guess_photo(image: np.ndarray, direction: Direction) -> np.ndarray:
+    """This style's probable photo of a sketch, without its grain."""
     planes, learnt = planes_of(image, direction), direction.learnt
-    if direction.to_sketch:
-        return cv2.LUT(_drawing(planes, learnt["shift"]), learnt["tone"])
     person = _person(planes) * _near_person(planes[3])[..., None]
     skin = np.interp(_shading(image, direction), learnt["shading"], [0, 1])
     colour = learnt["skins"][0] + np.float32(skin) * (learnt["skins"][1] - learnt["skins"][0])
@@ -69,9 +80,11 @@ def _near_person(matte: np.ndarray) -> np.ndarray:
     return cv2.blur(cv2.dilate(silhouette(matte), np.ones((7, 7))).astype(np.float32), (5, 5))
 
 
-def _drawing(planes: np.ndarray, shift: np.ndarray) -> np.ndarray:
-    lines, soft, matte = planes
-    ink = PAPER - 255 * (lines + SOFTNESS * (soft - lines))
+def _drawing(planes: np.ndarray, shift: np.ndarray, soften: bool = True) -> np.ndarray:
+    lines, soft, matte = planes[:3]
+    ink = PAPER - 255 * (lines + soften * SOFTNESS * (soft - lines))
+    if not soften:
+        ink += 0.15 * (ink - cv2.GaussianBlur(ink, (0, 0), 1.5))
     shift = cv2.resize(shift, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
     return to_bytes(PAPER - sample(ink * _near_person(matte), _GRID + shift))
 

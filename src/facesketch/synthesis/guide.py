@@ -9,6 +9,7 @@ from facesketch.faces.images import to_grey, to_rgb
 
 STRIDE = 16  # the networks' inputs are a multiple of this
 PADDED = (HEIGHT + -HEIGHT % STRIDE, WIDTH + -WIDTH % STRIDE)
+LEVEL = 0.7  # what the networks give where they have nothing to say
 SKIN_LEVEL = 0.6  # of the skin, in each channel of a predicted photo
 
 
@@ -47,10 +48,11 @@ def pad(planes: np.ndarray) -> np.ndarray:
 
 
 def predict(network: Network, planes: np.ndarray) -> np.ndarray:
-    """The network's planes, about 0 to 1. The last is the matte: 1 on the person.
+    """The network's planes, about 0 to 1. The matte is 1 on the person.
 
-    For a photo the others are its lines, true to the photo's shapes, and a softer drawing of
-    where an artist would probably put them. For a sketch they are red, green and blue.
+    For a sketch: red, green, blue and the matte. For a photo: its lines, true to its shapes; a
+    softer drawing of where an artist would probably put them; the matte; and the cosine and sine
+    of twice the strokes' angle, about `LEVEL`, and the larger the surer.
     """
     height, width = planes.shape[1:]
     return network(pad(planes)[None])[0][0, :, :height, :width]

@@ -1,11 +1,12 @@
 """Guided synthesis: a network's structure, in the artist's own strokes.
 
 The papers match the input against training inputs, which fails as soon as the light or the
-background differs. Here a network guesses the result, and the same search and field match that
+background differs. Here a network guesses the result, and the same search and fields match that
 guess against the training results, blurred to look like guesses. What the blur took from the
-chosen patches, their strokes and grain, is then laid on the guess.
+chosen sketch patches, their strokes and grain, is then laid on the guess.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -13,17 +14,23 @@ import cv2
 import numpy as np
 
 from facesketch.errors import SettingsError
-from facesketch.faces.paper import PAPER
-from facesketch.synthesis.adaptation import guess, to_bytes
+from facesketch.faces.images import to_bytes, to_grey, to_rgb
+from facesketch.faces.paper import PAPER, without_captions
+from facesketch.synthesis.adaptation import guess_photo, guess_sketch, planes_of
 from facesketch.synthesis.direction import Direction, Method, Request
 from facesketch.synthesis.exemplars import Exemplars
 from facesketch.synthesis.grid import Layer
+from facesketch.synthesis.guide import LEVEL, skin_colour
 from facesketch.synthesis.mrf import MRF
 from facesketch.synthesis.mwf import MWF
+from facesketch.synthesis.pencil import combed
 from facesketch.synthesis.stack import Stack, encode
 from facesketch.synthesis.stitch import render
 
-_BLUR = 0.8
+_BLUR = 0.8  # in frame pixels: what is finer than this in a sketch is strokes, and not shapes
+# By the guess's tone. An artist presses hard in the hair and lightly on the skin.
+_PRESSURE = ([110, 200], [1.18, 0.1])
+_ROUGHNESS = ([110, 200, 245], [10, 2, 0])  # in grey levels
 
 
 @dataclass(frozen=True)
@@ -32,8 +39,8 @@ class Guided(Method):
     texture: the strokes' strength; 0 leaves the network's smooth guess.
     """
 
-    layers: tuple[Layer, ...] = (Layer(10, 5, 4),)
-    candidates: int = 5
+    layers: tuple[Layer, ...] = (Layer(20, 10, 5),)
+    candidates: int = 8
     iterations: int = 5
     texture: float = 1.0
     stitch: ClassVar[str] = "average"
@@ -47,53 +54,74 @@ class Guided(Method):
         return MRF(self.layers, self.candidates, iterations=self.iterations)
 
     def draw(self, image: np.ndarray, direction: Direction, request: Request) -> np.ndarray:
-        smooth = guess(image, direction)
-        finish = self._with_strokes if direction.to_sketch else self._with_real_skin
-        return finish(smooth, direction, request)
+        draw = self._sketch if direction.to_sketch else self._photo
+        return draw(image, direction, request)
 
-    def _with_strokes(
-        self, smooth: np.ndarray, direction: Direction, request: Request
-    ) -> np.ndarray:
-        exemplars = _exemplars(direction)
-        solution = self._field().solve(Stack([encode(smooth)]), exemplars, request.exclude)
-        stitch = request.stitch or self.stitch
-        strokes = render(solution, direction.targets, stitch)
-        if stitch == "average":
-            blurred = render(solution, exemplars.source.pixels, stitch)[..., 0]
-        else:
-            blurred = cv2.GaussianBlur(strokes, (0, 0), _BLUR)
-        # An artist presses hard in the hair and lightly on the skin. Averaging takes off a third,
-        # and grain that is about to be enlarged would turn into blotches.
-        pressure = np.interp(cv2.blur(smooth, (7, 7)), [110, 200], [1.25, 0.27]).astype(np.float32)
-        pressure *= (1.5 if stitch == "average" else 1) * (0.4 if request.enlarged else 1)
-        drawn = self._laid_on(smooth, (strokes - blurred.astype(np.float32)) * pressure)
+    def _sketch(self, photo: np.ndarray, direction: Direction, request: Request) -> np.ndarray:
+        planes, stitch = planes_of(photo, direction), request.stitch or self.stitch
+        smooth = guess_sketch(planes, direction.learnt, request.enlarged)
+        # Against the face's own skin, or dark skin would get the strokes of hair.
+        skin = skin_colour(to_rgb(smooth)).mean()
+        tone = cv2.convertScaleAbs(cv2.blur(smooth, (5, 5)), alpha=max(235 / skin, 1))
+        # Matched with rough strokes in it, the guess finds patches whose strokes run the same way.
+        rough = combed(*(planes[3:] - LEVEL)) * _by_tone(tone, *_ROUGHNESS)
+        wanted = Stack([encode(to_bytes(smooth + 1.5 * rough))])
+        solution = self._field().solve(wanted, _blurred_sketches(direction), request.exclude)
+
+        def finer_than(blur: float, sketches: np.ndarray) -> np.ndarray:
+            strokes = render(solution, sketches, stitch, feather=True).astype(np.float32)
+            # Averaging takes off a third.
+            return (strokes - cv2.GaussianBlur(strokes, (0, 0), blur)) * (1 + (stitch != "cut") / 2)
+
+        grain = finer_than(_BLUR, direction.sketches) * _by_tone(tone, *_PRESSURE) + rough / 4
+        # Grain that is about to be enlarged would turn into blotches.
+        drawn = self._laid_on(smooth, grain * (0.4 if request.enlarged else 1))
         if request.pixels is None:
             return drawn
-        # The scans add what is finer than the frame. Averaged, four patches' strokes would blur.
-        strokes = render(solution, request.pixels, "cut")
-        blurred = cv2.GaussianBlur(strokes, (0, 0), 0.45 * len(strokes) / len(drawn))
-        larger = cv2.resize(drawn, strokes.shape[::-1], interpolation=cv2.INTER_CUBIC)
-        return self._laid_on(larger, strokes - blurred.astype(np.float32))
+        # The scans add what is finer than the frame.
+        grain = finer_than(0.45 * request.pixels.shape[1] / len(drawn), request.pixels)
+        larger = cv2.resize(drawn, grain.shape[::-1], interpolation=cv2.INTER_CUBIC)
+        return self._laid_on(larger, grain)
 
     def _laid_on(self, smooth: np.ndarray, grain: np.ndarray) -> np.ndarray:
         # Bare paper takes no strokes, and a stray mark such as a caption stays faint.
         most = np.clip(PAPER - 1 - smooth.astype(np.float32), 0, None) * 0.6
         return to_bytes(smooth + np.clip(grain * self.texture, -most, most))
 
-    def _with_real_skin(
-        self, smooth: np.ndarray, direction: Direction, request: Request
-    ) -> np.ndarray:
-        """A photo has no strokes to find, so it is mixed with a blend of larger patches instead."""
-        layers = tuple(Layer(2 * one.size, 2 * one.overlap, one.radius) for one in self.layers)
-        field = MWF(layers, self.candidates, iterations=self.iterations)
-        solution = field.solve(Stack([encode(smooth)]), _exemplars(direction), request.exclude)
-        real = render(solution, direction.targets, request.stitch or self.stitch)
+    def _photo(self, sketch: np.ndarray, direction: Direction, request: Request) -> np.ndarray:
+        """A photo has no strokes to find, so the guess is mixed with a blend of real patches.
+
+        Those must fit the sketch too, so their errors are not the guess's, and partly cancel them.
+        """
+        smooth = guess_photo(sketch, direction)
+        field = MWF(self.layers, self.candidates, iterations=self.iterations)
+        wanted = Stack([_side_by_side(sketch, smooth, direction)])
+        solution = field.solve(wanted, _whole_pairs(direction), request.exclude)
+        real = render(solution, direction.targets, request.stitch or self.stitch, feather=True)
         return to_bytes(smooth + (real - smooth.astype(np.float32)) * (self.texture / 2))
 
 
-def _exemplars(direction: Direction) -> Exemplars:
+def _by_tone(tone: np.ndarray, levels: Sequence[float], values: Sequence[float]) -> np.ndarray:
+    return cv2.LUT(tone, np.interp(np.arange(256), levels, values).astype(np.float32))
+
+
+def _blurred_sketches(direction: Direction) -> Exemplars:
     def build() -> Exemplars:
-        blurred = [encode(cv2.GaussianBlur(image, (0, 0), _BLUR)) for image in direction.targets]
+        blurred = [encode(cv2.GaussianBlur(image, (0, 0), _BLUR)) for image in direction.sketches]
         return Exemplars(Stack(blurred), direction.target_stack)
+
+    return direction.once("guided", build)
+
+
+def _side_by_side(sketch: np.ndarray, photo: np.ndarray, direction: Direction) -> np.ndarray:
+    faint = cv2.convertScaleAbs(cv2.GaussianBlur(to_grey(photo), (0, 0), _BLUR), alpha=0.25)
+    return np.dstack([without_captions(direction.as_source(sketch, grey=True)), faint])
+
+
+def _whole_pairs(direction: Direction) -> Exemplars:
+    def build() -> Exemplars:
+        pairs = zip(direction.sketches, direction.photos, strict=True)
+        both = Stack([_side_by_side(*pair, direction) for pair in pairs])
+        return Exemplars(both, direction.target_stack)
 
     return direction.once("guided", build)

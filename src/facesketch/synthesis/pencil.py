@@ -1,15 +1,17 @@
 """Pencil strokes at a size beyond any scan: they follow the drawing, and keep its tones."""
 
+import math
+
 import cv2
 import numpy as np
 
 from facesketch.faces.frame import WIDTH
+from facesketch.faces.images import to_bytes
 from facesketch.faces.morph import pixel_grid
 from facesketch.faces.paper import PAPER
-from facesketch.synthesis.adaptation import to_bytes
 
 _HATCH = np.radians(-58)  # a right-handed artist's shading, where the drawing has no direction
-_PHOTO_DETAIL = 0.55
+_PHOTO_DETAIL = 0.65
 _SHARPENING = 0.7
 
 
@@ -22,18 +24,26 @@ def _blur(plane: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.resize(cv2.GaussianBlur(small, (0, 0), sigma / step), plane.shape[1::-1])
 
 
+def leaning(plane: np.ndarray, reach: float) -> list[np.ndarray]:
+    """The edges' energy within `reach`: times the cosine and sine of twice their angle, and whole.
+
+    Angles are doubled, so that opposite directions add up rather than cancel.
+    """
+    x, y = (cv2.Scharr(plane, -1, d, 1 - d) / 16 for d in (1, 0))
+    return [_blur(part, reach) for part in (y * y - x * x, -2 * x * y, x * x + y * y)]
+
+
 def _directions(plane: np.ndarray, scale: float, reach: float, hatch: float) -> np.ndarray:
     """Unit vectors along the edges within `reach` frame pixels. `hatch` favours shading."""
     shrink = min(2 / scale, 1)
     small = cv2.resize(plane, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-    x, y = (cv2.Scharr(_blur(small, 0.8), -1, d, 1 - d) / 16 for d in (1, 0))
-    # Angles are doubled, so that opposite directions add up rather than cancel.
-    cos, sin = (_blur(part, reach * scale * shrink) for part in (y * y - x * x, -2 * x * y))
-    leaning = (
-        cos + np.float32(hatch * np.cos(2 * _HATCH)),
-        sin + np.float32(hatch * np.sin(2 * _HATCH)),
-    )
-    angle = cv2.phase(*(cv2.resize(part, plane.shape[::-1]) for part in leaning)) / 2
+    cos, sin, _ = leaning(_blur(small, 0.8), reach * scale * shrink)
+    return _along(cv2.resize(cos, plane.shape[::-1]), cv2.resize(sin, plane.shape[::-1]), hatch)
+
+
+def _along(cos: np.ndarray, sin: np.ndarray, hatch: float) -> np.ndarray:
+    cos, sin = cos + hatch * math.cos(2 * _HATCH), sin + hatch * math.sin(2 * _HATCH)
+    angle = cv2.phase(cos, sin) / 2
     return np.dstack([np.cos(angle), np.sin(angle)])
 
 
@@ -48,6 +58,14 @@ def _smear(plane: np.ndarray, along: np.ndarray, length: float) -> np.ndarray:
         plane = cv2.addWeighted(both[0], 0.5, both[1], 0.5, 0)
         step *= 2
     return plane
+
+
+def combed(cos: np.ndarray, sin: np.ndarray) -> np.ndarray:
+    """Noise drawn out into strokes at the doubled angle given, with a spread of about 1."""
+    noise = np.random.default_rng(0).standard_normal(cos.shape, np.float32)
+    strokes = _smear(_blur(noise, 0.4), _along(cos, sin, 0.01), 14)
+    strokes -= _blur(strokes, 1.5)
+    return strokes / strokes.std()
 
 
 def pencil(
@@ -69,11 +87,11 @@ def pencil(
     lines = _smear(_blur(ink, 0.3 * scale), _directions(ink, scale, 1.2, 2e-5), 2 * scale)
     ink += _SHARPENING * np.clip(lines - _blur(lines, 0.8 * scale), -0.05, 0.12)
 
-    if (lacking := 1 - detail / scale) > 0.1:
-        ink = np.maximum(ink, 0)
-        # Light shading is a few thin marks on bare paper; in heavy shading the paper shows through.
-        depth = np.minimum(0.35 * ink, 0.01 + 0.2 * ink * np.maximum(1.1 - ink, 0.2))
-        ink += depth * lacking * _marks(_directions(ink, scale, 2.2, 1.2e-3), scale, seed)
+    # Light shading is a few thin marks on bare paper; in heavy shading the paper shows through.
+    ink = np.maximum(ink, 0)
+    depth = np.minimum(0.4 * ink, 0.012 + 0.22 * ink * np.maximum(1.1 - ink, 0.2))
+    lacking = max(1 - 0.4 * detail / scale, 0.5)
+    ink += depth * lacking * _marks(_directions(ink, scale, 2.2, 1.2e-3), scale, seed)
     return to_bytes(PAPER * (1 - np.maximum(ink, 0)))
 
 
