@@ -18,9 +18,7 @@ from facesketch.synthesis.guide import LEVEL
 from facesketch.synthesis.pencil import combed, pencil
 
 SCALE = assets.STARTER_SKETCH_SCALE
-# The guide is a little timid, as a mean of several artists is.
-TONE = np.interp(np.arange(256), [0, 60, 130, 210, 250, 255], [0, 46, 120, 210, 250, 255])
-PLAIN = {"shift": np.zeros((2, 2, 2), np.float32), "tone": np.rint(TONE).astype(np.uint8)}
+PLAIN = {"shift": np.zeros((2, 2, 2), np.float32), "tone": np.arange(256, dtype=np.uint8)}
 
 
 def main():

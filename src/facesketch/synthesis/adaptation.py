@@ -25,6 +25,9 @@ from facesketch.synthesis.guide import (
 
 SOFTNESS = 0.23  # the soft drawing's share in the guess; the lines have the rest
 _MOST_PAIRS = 48
+_DOUBT = 0.7  # in pixels
+# The guess is timid in the darks, as any mean of drawings is.
+_BOLDER = to_bytes(np.interp(np.arange(256), [0, 60, 130, 210, 255], [0, 46, 120, 210, 255]))
 _COARSE = (WIDTH // 10, HEIGHT // 10)
 _GRID = pixel_grid(WIDTH, HEIGHT)
 
@@ -55,7 +58,7 @@ def guess_sketch(planes: np.ndarray, learnt: dict[str, np.ndarray], enlarged: bo
 
     If it is to be `enlarged`, it has the lines alone, since the soft drawing would smudge.
     """
-    return cv2.LUT(_drawing(planes, learnt["shift"], soften=not enlarged), learnt["tone"])
+    return cv2.LUT(_drawing(planes, learnt["shift"], soften=not enlarged), _BOLDER[learnt["tone"]])
 
 
 def guess_photo(image: np.ndarray, direction: Direction) -> np.ndarray:
@@ -121,6 +124,9 @@ def _hand(planes: list[np.ndarray], sketches: np.ndarray) -> dict[str, np.ndarra
     # A few pairs' mean is mostly their own accidents.
     mean = np.sum(flows, axis=0) / (len(flows) + 3)
     shift = cv2.resize(mean, _COARSE, interpolation=cv2.INTER_AREA)
+    # A habit shows as a long shift. A short one is mostly the flow's own error.
+    squared = np.square(shift).sum(axis=2, keepdims=True)
+    shift *= squared / (squared + _DOUBT**2)
 
     def spread(images: list[np.ndarray]) -> np.ndarray:
         blurred = [

@@ -29,7 +29,7 @@ from facesketch.synthesis.stitch import render
 
 _BLUR = 0.8  # in frame pixels: what is finer than this in a sketch is strokes, and not shapes
 # By the guess's tone. An artist presses hard in the hair and lightly on the skin.
-_PRESSURE = ([110, 200], [1.18, 0.1])
+_PRESSURE = ([110, 200], [1.1, 0.1])
 _ROUGHNESS = ([110, 200, 245], [10, 2, 0])  # in grey levels
 
 
