@@ -28,6 +28,7 @@ from facesketch.synthesis.stack import Stack, encode
 from facesketch.synthesis.stitch import render
 
 _BLUR = 0.8  # in frame pixels: what is finer than this in a sketch is strokes, and not shapes
+_MISFIT = 18  # grey levels from the guess, beyond which a patch counts for less
 # By the guess's tone. An artist presses hard in the hair and lightly on the skin.
 _PRESSURE = ([110, 200], [1.1, 0.1])
 _ROUGHNESS = ([110, 200, 245], [10, 2, 0])  # in grey levels
@@ -68,20 +69,26 @@ class Guided(Method):
         wanted = Stack([encode(to_bytes(smooth + 1.5 * rough))])
         solution = self._field().solve(wanted, _blurred_sketches(direction), request.exclude)
 
-        def finer_than(blur: float, sketches: np.ndarray) -> np.ndarray:
-            strokes = render(solution, sketches, stitch, feather=True).astype(np.float32)
+        def patches(sketches: np.ndarray) -> np.ndarray:
+            return render(solution, sketches, stitch, feather=True).astype(np.float32)
+
+        def finer_than(blur: float, strokes: np.ndarray) -> np.ndarray:
             # Averaging takes off a third.
             return (strokes - cv2.GaussianBlur(strokes, (0, 0), blur)) * (1 + (stitch != "cut") / 2)
 
-        grain = finer_than(_BLUR, direction.sketches) * _by_tone(tone, *_PRESSURE) + rough / 4
+        real = patches(direction.sketches)
+        fit = _fit(real, smooth)
+        grain = (
+            fit * finer_than(_BLUR, real) * _by_tone(tone, *_PRESSURE) + (1 - 0.75 * fit) * rough
+        )
         # Grain that is about to be enlarged would turn into blotches.
         drawn = self._laid_on(smooth, grain * (0.4 if request.enlarged else 1))
         if request.pixels is None:
             return drawn
         # The scans add what is finer than the frame.
-        grain = finer_than(0.45 * request.pixels.shape[1] / len(drawn), request.pixels)
+        grain = finer_than(0.45 * request.pixels.shape[1] / len(drawn), patches(request.pixels))
         larger = cv2.resize(drawn, grain.shape[::-1], interpolation=cv2.INTER_CUBIC)
-        return self._laid_on(larger, grain)
+        return self._laid_on(larger, grain * cv2.resize(fit, grain.shape[::-1]))
 
     def _laid_on(self, smooth: np.ndarray, grain: np.ndarray) -> np.ndarray:
         # Bare paper takes no strokes, and a stray mark such as a caption stays faint.
@@ -98,7 +105,14 @@ class Guided(Method):
         wanted = Stack([_side_by_side(sketch, smooth, direction)])
         solution = field.solve(wanted, _whole_pairs(direction), request.exclude)
         real = render(solution, direction.targets, request.stitch or self.stitch, feather=True)
-        return to_bytes(smooth + (real - smooth.astype(np.float32)) * (self.texture / 2))
+        share = _fit(to_grey(real), to_grey(smooth)) * (self.texture / 2)
+        return to_bytes(smooth + ((real - smooth.astype(np.float32)).T * share.T).T)
+
+
+def _fit(found: np.ndarray, guess: np.ndarray) -> np.ndarray:
+    """1, falling to 0 where the style has no patch like the guess, as for hair taller than any."""
+    gap = np.abs(cv2.blur(found - guess.astype(np.float32), (3, 3)))
+    return np.clip(2 - cv2.blur(gap, (11, 11)) / _MISFIT, 0, 1)
 
 
 def _by_tone(tone: np.ndarray, levels: Sequence[float], values: Sequence[float]) -> np.ndarray:
