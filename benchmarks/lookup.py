@@ -56,21 +56,20 @@ def grow(folder, count):
 
 
 def print_lookups():
+    """Each filter's lookups with the database out of the system's cache, and then in it."""
     database, queries = Database(Path(sys.argv[1]), create=False), np.load(sys.argv[2])
     lookup, found = Lookup(database), {}
-    with database.reading() as db:
+
+    def timed(filters):
+        return [seconds(lookup.find, db, query, TOP, filters) for query in queries]
+
+    with database.reading() as db, database.path.open("rb") as file:
         for name, where in FILTERS.items():
             filters = tuple(one.bind(people.columns(db)) for one in parse_filters(where))
-            lists = []
-            times = [
-                seconds(
-                    lambda q=q, f=filters, to=lists: to.append(
-                        lookup.find(db, q, TOP, f).photos.tolist()
-                    )
-                )
-                for q in queries
-            ]
-            found[name] = times[0], np.median(times), lists
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            first, *from_disk = timed(filters)
+            lists = [lookup.find(db, query, TOP, filters).photos.tolist() for query in queries]
+            found[name] = first, np.median(timed(filters)), np.median(from_disk), lists
     print(json.dumps([found, peak_megabytes()]))
 
 
@@ -117,21 +116,12 @@ def run(data, scratch):
             code = "import benchmarks.lookup as b; b.print_lookups()"
             found, peak = json.loads(python(code, folder, scratch / "queries.npy"))
             for name, truths in exact(folder, queries).items():
-                first, usual, lists = found[name]
+                first, *later, lists = found[name]
                 both = list(zip(lists, truths, strict=True))
                 top = np.mean([ours[0] == truth[0] for ours, truth in both])
                 kept = np.mean([np.isin(truth, ours).mean() for ours, truth in both])
-                rows.append(
-                    [
-                        f"{count:,}",
-                        name,
-                        shown(first),
-                        shown(usual),
-                        f"{peer / usual:.1f}×",
-                        f"{top:.1%}",
-                        f"{kept:.1%}",
-                    ]
-                )
+                times = [f"{shown(one)} ({peer / one:.1f}×)" for one in later]
+                rows.append([f"{count:,}", name, shown(first), *times, f"{top:.1%}", f"{kept:.1%}"])
             searches = (
                 command("search", folder, sketches[0], *more)[0]
                 for more in ([], ["--sex", "f", "--age", "30-34"])
@@ -145,8 +135,8 @@ def run(data, scratch):
         "Photos",
         "Filter",
         "First lookup",
-        "Later ones",
-        "Against the scan",
+        "Later, cached",
+        "Later, from disk",
         "Top hit kept",
         "Top 50 kept",
     ]

@@ -45,7 +45,7 @@ def test_metrics_match_the_reference_scores(data):
 
 @pytest.mark.parametrize(
     ("method", "to_sketch", "to_photo"),
-    [("mrf", 0.60, 0.65), ("mwf", 0.625, 0.69), ("guided", 0.64, 0.71)],
+    [("mrf", 0.60, 0.65), ("mwf", 0.625, 0.69)],
 )
 def test_ssim_on_cuhk(cuhk, test, method, to_sketch, to_photo):
     assert (
@@ -56,6 +56,16 @@ def test_ssim_on_cuhk(cuhk, test, method, to_sketch, to_photo):
         mean_ssim(cuhk.photo, test.sketches, test.photos, method=method, stitch="average")
         >= to_photo
     )
+
+
+def test_guided_on_cuhk(cuhk, test):
+    def means(draw, sources, targets):
+        pairs = zip(sources, targets, strict=True)
+        scored = each(lambda two: fs.compare(draw(two[0], aligned=True), two[1]), pairs)
+        return np.mean([[one["ssim"], one["fsim"], one["scoot"]] for one in scored], axis=0)
+
+    assert all(means(cuhk.sketch, test.photos, test.sketches) >= [0.64, 0.75, 0.54])
+    assert all(means(cuhk.photo, test.sketches, test.photos)[:2] >= [0.71, 0.80])
 
 
 @pytest.mark.parametrize(

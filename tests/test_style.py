@@ -57,6 +57,17 @@ def test_darker_skin_is_shaded():
     assert dark[140:160, 60:80].mean() < light[140:160, 60:80].mean() - 20
 
 
+def test_a_patch_that_is_nothing_like_the_guess_stays_out_of_the_photo(style):
+    blank = style.without([])
+    blank.photos[:] = 255
+    guess, drawn = (
+        np.asarray(blank.photo(SKETCH, aligned=True, method=fs.Guided(texture=texture)))
+        for texture in (0, 1)
+    )
+    assert difference(guess[100:200, 70:130], drawn[100:200, 70:130]) < 1
+    assert difference(guess, style.photo(SKETCH, aligned=True)) > 1
+
+
 @pytest.mark.parametrize("method", ["guided", "mwf"])
 def test_print_size_has_detail_that_an_enlargement_lacks(style, method):
     small, large = (
