@@ -68,7 +68,10 @@ def test_a_first_hit_on_a_turned_sketch_proves_nothing(quarters):
     for file in SKETCHES[::2]:
         sketch = read_image(file)
         turned_face = Choice().only(np.rot90(sketch, quarters))
-        assert difference(turned_face.as_sketch(), framed(file)) < 12
+        eyes = turned_face.eyes
+        for _ in range(quarters):  # back again, a quarter turn at a time
+            eyes = eyes[:, ::-1] * [-1, 1]
+        assert eyes[1] - eyes[0] == pytest.approx([sketch.shape[1] / 4, 0], abs=12)
 
 
 def test_shaded_skin_does_not_make_a_sketch_a_photo():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -16,6 +17,7 @@ from facesketch.faces.landmarks import Landmarks, locate
 from facesketch.faces.paper import paper_level
 
 log = logging.getLogger("facesketch")
+_LINES = 8  # mean fine detail in grey levels: most photos have less, and shaded sketches more
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +47,15 @@ class Face:
 
     @property
     def is_sketch(self) -> bool:
-        """By the landmark model, which sees no colour; colour raises the bar."""
-        return self.landmarks.drawn > (0 if is_grey(self.as_photo()) else 4)
+        """By the landmark model, which sees neither colour nor fine lines. Those tip a close call,
+        such as a sketch with deeply shaded skin."""
+        framed = self.as_photo()
+        grey = to_grey(framed).astype(np.float32)
+        detail = np.abs(grey - cv2.GaussianBlur(grey, (0, 0), 1.5))
+        # A camera's noise is behind the head too, where paper is clean.
+        lines = detail[105:200, 60:140].mean() - np.quantile(detail[:60], 0.3)
+        odds = self.landmarks.drawn + np.clip(lines - _LINES, -3, 3)
+        return bool(odds > (0 if is_grey(framed) else 4))
 
     def as_photo(self, scale: int = 1) -> np.ndarray:
         """In the frame, with the image's edge carried on wherever the frame passes it."""
