@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -109,7 +110,9 @@ def test_batch_synthesis(tmp_path):
 
 def test_ctrl_c_leaves_only_whole_files_and_no_traceback(tmp_path):
     command = [*COMMAND, "sketch", *PHOTOS, "-o", tmp_path, "--size", "800", "--skip-existing"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    # A shell's background jobs ignore Ctrl-C, and the command would inherit that.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         while process.poll() is None and not list(tmp_path.glob("*.png")):
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)
