@@ -24,14 +24,15 @@ from facesketch.cli import app
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LAYERS = (
-    "assets execution inputs faces synthesis recognition style learning gallery evaluation web cli"
+    "assets execution inputs faces synthesis portrait recognition style learning gallery cases "
+    "evaluation web cli"
 )
 
 
 def test_a_package_imports_only_from_those_above_it():
     order = LAYERS.split()
     for rank, package in enumerate(order):
-        for file in (ROOT / "src/facesketch" / package).glob("*.py"):
+        for file in (ROOT / "src/facesketch" / package).rglob("*.py"):
             imports = (
                 n.module
                 for n in ast.walk(ast.parse(file.read_bytes()))

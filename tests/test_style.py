@@ -11,9 +11,9 @@ import facesketch as fs
 from facesketch import archive
 from facesketch.errors import PairingError, SettingsError, StyleError
 from facesketch.evaluation import conditions
+from facesketch.portrait.methods import METHODS
 from facesketch.style.pairs import Pair
 from facesketch.synthesis.direction import Request
-from facesketch.synthesis.methods import METHODS
 
 PHOTO, SKETCH = framed(PHOTOS[30]), framed(SKETCHES[30])
 
@@ -189,7 +189,7 @@ def test_unknown_settings_are_never_taken_for_the_default(style, setting):
 def test_fine_tuning_moves_the_guide_toward_the_artist(style_file, tmp_path):
     pytest.importorskip("torch", reason="fine-tuning needs the train extra")
     from facesketch.learning.tuning import fine_tune
-    from facesketch.synthesis.adaptation import planes_of
+    from facesketch.portrait.adaptation import planes_of
 
     base = fs.Style.load(style_file)
     heavy = fs.Style(

@@ -15,8 +15,9 @@ from facesketch.faces.face import Face, align
 from facesketch.inputs.images import read_image
 from facesketch.learning.fitting import export, fit
 from facesketch.learning.guide_net import GuideNet
-from facesketch.learning.guide_training import BATCH, draw, photo_loss, sketch_loss
-from facesketch.synthesis.guide import PADDED
+from facesketch.learning.guide_training import BATCH, draw, sketch_loss
+from facesketch.learning.photo_training import photo_loss
+from facesketch.portrait.guide import PADDED
 from training.data import SETS, london_faces, training_pairs
 from training.guide_data import FRAME, example_of, model_labelled
 from training.likeness_loss import photo_likeness_loss, sketch_likeness_loss

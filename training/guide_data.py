@@ -10,7 +10,7 @@ from facesketch.faces.morph import morph
 from facesketch.faces.paper import PAPER, paper_level
 from facesketch.inputs.images import read_image, to_grey, to_rgb
 from facesketch.learning.guide_examples import Example, shaded, skin_mask
-from facesketch.synthesis.guide import skin_colour
+from facesketch.portrait.guide import skin_colour
 
 MARGIN = np.array([28, 35])
 SIZE = (WIDTH + 56, HEIGHT + 70)

@@ -7,11 +7,12 @@ from torch.nn import functional
 from facesketch.evaluation.metrics import fsim_features, log_gabor
 from facesketch.inputs.images import to_bytes
 from facesketch.learning.fitting import tensor
-from facesketch.learning.guide_examples import vary_for_photo, vary_for_sketch
+from facesketch.learning.guide_examples import vary_for_sketch
 from facesketch.learning.guide_net import dissimilarity
-from facesketch.learning.guide_training import line_errors, photo_errors, run_batch
-from facesketch.synthesis.adaptation import SOFTNESS
-from facesketch.synthesis.guide import PADDED
+from facesketch.learning.guide_training import line_errors, run_batch
+from facesketch.learning.photo_training import photo_errors, vary_for_photo
+from facesketch.portrait.adaptation import SOFTNESS
+from facesketch.portrait.guide import PADDED
 
 FILTERS, GAIN = (torch.from_numpy(part).float() for part in log_gabor(*PADDED))
 FLOOR = (np.pi / 2) ** 0.5 / 1.7 + 2 * (2 - np.pi / 2) ** 0.5 / 1.7

@@ -11,11 +11,12 @@ from facesketch import archive, assets
 from facesketch.faces.frame import HEIGHT, WIDTH
 from facesketch.files import write_whole
 from facesketch.inputs.images import read_image, to_bytes, to_grey, write_image
+from facesketch.portrait.adaptation import guess_sketch, planes_of
+from facesketch.portrait.guide import LEVEL
+from facesketch.portrait.pencil import combed, pencil
+from facesketch.portrait.photos.studio import learn_studio
 from facesketch.style.style import Style
-from facesketch.synthesis.adaptation import adapt, guess_sketch, planes_of
 from facesketch.synthesis.direction import Direction
-from facesketch.synthesis.guide import LEVEL
-from facesketch.synthesis.pencil import combed, pencil
 
 SCALE = assets.STARTER_SKETCH_SCALE
 PLAIN = {"shift": np.zeros((2, 2, 2), np.float32), "tone": np.arange(256, dtype=np.uint8)}
@@ -38,7 +39,7 @@ def main():
         sketches.append(cv2.resize(sketch, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
     style = Style([], np.array(photos), np.array(sketches), [])
     style.directions["sketch"].learnt = PLAIN
-    adapt(style.directions["photo"])
+    learn_studio(style.directions["photo"])
     write_whole(assets.STARTER_LEARNT, archive.pack("learnt", {}, style.learnt()))
 
 

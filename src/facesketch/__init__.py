@@ -14,13 +14,13 @@ if TYPE_CHECKING:
     from facesketch.faces.face import align as align
     from facesketch.gallery.gallery import Gallery as Gallery
     from facesketch.gallery.metadata import Metadata as Metadata
+    from facesketch.portrait.guided import Guided as Guided
     from facesketch.recognition.matchers import load_matcher as load_matcher
     from facesketch.recognition.own_recogniser import with_recogniser as with_recogniser
     from facesketch.style.matching import fit_matcher as fit_matcher
     from facesketch.style.style import Style as Style
     from facesketch.synthesis.eigen import Eigen as Eigen
     from facesketch.synthesis.grid import Layer as Layer
-    from facesketch.synthesis.guided import Guided as Guided
     from facesketch.synthesis.lle import LLE as LLE
     from facesketch.synthesis.mrf import MRF as MRF
     from facesketch.synthesis.mwf import MWF as MWF
@@ -30,7 +30,7 @@ _HOMES = {
     "Eigen": "synthesis.eigen",
     "FacesketchError": "errors",
     "Gallery": "gallery.gallery",
-    "Guided": "synthesis.guided",
+    "Guided": "portrait.guided",
     "LLE": "synthesis.lle",
     "Layer": "synthesis.grid",
     "MRF": "synthesis.mrf",

@@ -131,8 +131,8 @@ photo = _command("photo", "Make a synthetic photo of each sketch.")
 
 
 def _method(name: str, layers: str | None, pose: bool, **given: Any) -> "Method":
+    from facesketch.portrait.methods import method_for
     from facesketch.synthesis.grid import Layer
-    from facesketch.synthesis.methods import method_for
     from facesketch.synthesis.mwf import POSE_RADIUS
 
     settings = {key: value for key, value in given.items() if value is not None}

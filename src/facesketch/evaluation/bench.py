@@ -21,10 +21,10 @@ from facesketch.faces.pairing import FileFinder
 from facesketch.files import PathLike, write_whole
 from facesketch.inputs.images import ImageLike, encode_image, read_image
 from facesketch.inputs.listing import list_images
+from facesketch.portrait.methods import name_of_method
 from facesketch.recognition.fused_matcher import FusedMatcher
 from facesketch.style.style import Style
 from facesketch.synthesis.direction import Direction, Method, Request
-from facesketch.synthesis.methods import name_of_method
 
 Entrant = PathLike | Callable[[np.ndarray, Pairs], ImageLike]
 Images = Sequence[np.ndarray] | np.ndarray

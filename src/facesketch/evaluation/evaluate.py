@@ -12,8 +12,8 @@ from facesketch.evaluation.report import FILES, Report
 from facesketch.execution.executor import Executor, Threads
 from facesketch.files import PathLike
 from facesketch.outputs import check_output, origin_of
+from facesketch.portrait.methods import METHODS
 from facesketch.recognition.own_recogniser import with_recogniser
-from facesketch.synthesis.methods import METHODS
 
 log = logging.getLogger("facesketch")
 PROTOCOLS = {

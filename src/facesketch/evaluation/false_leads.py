@@ -9,8 +9,8 @@ from facesketch.evaluation.scores import rank_one
 from facesketch.evaluation.searcher import Searcher, Seen, subject_of
 from facesketch.gallery.results import STANDS_OUT
 from facesketch.inputs.images import to_rgb
+from facesketch.portrait.guided import Guided
 from facesketch.style.style import Style
-from facesketch.synthesis.guided import Guided
 
 _DRAWN_OF_A_GROUP = 200  # model-drawn sketches
 _DRAWS = 5  # random galleries of each size

@@ -10,11 +10,11 @@ from facesketch.evaluation.datasets import SPLITS, Pairs
 from facesketch.evaluation.metrics import METRICS
 from facesketch.evaluation.report import Report
 from facesketch.evaluation.scores import interval, rank_one
+from facesketch.portrait.guided import Guided
+from facesketch.portrait.methods import DEFAULT, METHODS
 from facesketch.recognition.appearance import appearance
 from facesketch.recognition.synthesis_matcher import STRATEGIES, fit_on_pairs
 from facesketch.style.style import Style
-from facesketch.synthesis.guided import Guided
-from facesketch.synthesis.methods import DEFAULT, METHODS
 from facesketch.synthesis.mwf import MWF
 
 CHANGES = {

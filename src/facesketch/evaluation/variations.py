@@ -15,11 +15,11 @@ from facesketch.evaluation.scores import distance_scores, rank_one
 from facesketch.faces.face import Choice, Face, align
 from facesketch.inputs.images import to_rgb
 from facesketch.inputs.listing import list_images
+from facesketch.portrait.guided import Guided
 from facesketch.recognition.appearance import appearance, pixels
 from facesketch.recognition.classifiers import RandomSamplingLDA
 from facesketch.recognition.matchers import builtin_matcher
 from facesketch.style.style import Style
-from facesketch.synthesis.guided import Guided
 from facesketch.synthesis.mrf import MRF
 
 # The first session's photo numbers in AR's own naming, as in m-001-05.bmp.

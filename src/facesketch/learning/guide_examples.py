@@ -10,17 +10,14 @@ from facesketch.faces import augment
 from facesketch.faces.frame import HEIGHT, WIDTH, Transform
 from facesketch.faces.landmarks import COUNT, MIDLINE, PAIRS
 from facesketch.faces.morph import flow_between, pixel_grid, sample
-from facesketch.faces.paper import level
 from facesketch.inputs.images import to_bytes, to_grey, to_rgb
-from facesketch.synthesis.guide import (
+from facesketch.portrait.guide import (
     LEVEL,
     PADDED,
-    SKIN_LEVEL,
     photo_input,
-    sketch_input,
     skin_colour,
 )
-from facesketch.synthesis.pencil import leaning
+from facesketch.portrait.pencil import leaning
 
 _GRID = pixel_grid(*PADDED[::-1])
 _NOSE = np.array([WIDTH / 2, 150.0])
@@ -84,7 +81,7 @@ def shaded(sketch: np.ndarray, photo: np.ndarray, skin: np.ndarray, depth: float
     return sketch * (1 - 0.34 * depth * skin * np.clip(2 - relative, 0.2, 1.4))
 
 
-def _view(rng: Generator, example: Example, wild: bool) -> list[np.ndarray]:
+def random_view(rng: Generator, example: Example, wild: bool) -> list[np.ndarray]:
     """The example's images through one random crop, as floats."""
     angle, scale = rng.normal(0, 1 + 3 * wild), np.exp(rng.normal(-0.08 * wild, 0.015 + 0.1 * wild))
     matrix = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), angle, 1 / scale)
@@ -142,7 +139,7 @@ def _bytes(image: np.ndarray) -> np.ndarray:
 def vary_for_sketch(rng: Generator, example: Example) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """An everyday-looking input, the planes wanted of it, and each pixel's weight in each."""
     wild = rng.random() < 0.5
-    photo, sketch, fitted, matte, skin, known = _view(rng, example, wild)
+    photo, sketch, fitted, matte, skin, known = random_view(rng, example, wild)
     if example.faithful and (change := rng.random()) < 0.1:
         hair = matte * (1 - cv2.morphologyEx(skin, cv2.MORPH_CLOSE, np.ones((15, 15))))
         photo, sketch, fitted = _fair_haired(rng, photo, [sketch, fitted], hair)
@@ -175,17 +172,3 @@ def vary_for_sketch(rng: Generator, example: Example) -> tuple[np.ndarray, np.nd
     )
     weights = np.stack([known, faithful, known, real, real])
     return photo_input(_bytes(photo)), np.stack([fitted, sketch, matte, *_lie(fitted)]), weights
-
-
-def vary_for_photo(rng: Generator, example: Example) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """As `vary_for_sketch`. The photo wanted has skin of one level, and a background to match."""
-    photo, sketch, fitted, matte, skin, known = _view(rng, example, wild=rng.random() < 0.2)
-    drawing = sketch if example.faithful and rng.random() < 0.8 else fitted
-    if rng.random() < 0.12:
-        drawing = shaded(drawing, photo, skin, rng.uniform(0.3, 1.2))
-    drawing = drawing.clip(0, 1) ** float(np.exp(rng.normal(0, 0.2)))
-    drawing = level(_bytes(augment.degrade(rng, drawing, 1.0)))
-    photo = np.minimum(photo * (SKIN_LEVEL * 255 / skin_colour(photo * 255)), 1)
-    photo = SKIN_LEVEL + matte[..., None] * (photo - SKIN_LEVEL)
-    weights = np.stack([known * (1 if example.faithful else 0.5)] * 4)
-    return sketch_input(drawing), np.vstack([photo.transpose(2, 0, 1), matte[None]]), weights

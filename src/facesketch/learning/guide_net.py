@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from facesketch.learning.fitting import block
-from facesketch.synthesis.guide import LEVEL
+from facesketch.portrait.guide import LEVEL
 
 
 class GuideNet(nn.Module):

@@ -8,9 +8,9 @@ from numpy.random import Generator
 from torch import Tensor
 
 from facesketch.learning.fitting import half_precision, tensor
-from facesketch.learning.guide_examples import Example, vary_for_photo, vary_for_sketch
+from facesketch.learning.guide_examples import Example, vary_for_sketch
 from facesketch.learning.guide_net import GuideNet, dissimilarity, edge_loss
-from facesketch.synthesis.guide import pad, photo_input
+from facesketch.portrait.guide import pad, photo_input
 
 BATCH = 6
 
@@ -41,16 +41,6 @@ def line_errors(planes: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
     # Squared, or a skin tone that is in doubt would be drawn as the commonest one.
     tone = errors[:, 0, 135:185, 65:135].mean((1, 2)).square().mean()
     return (own * weights[:, 0]).mean() + 5 * angles + 6 * tone
-
-
-def photo_loss(net: GuideNet, rng: Generator, examples: Sequence[Example]) -> Tensor:
-    return photo_errors(*run_batch(net, [vary_for_photo(rng, example) for example in examples]))
-
-
-def photo_errors(planes: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
-    ours, theirs = planes[:, :3].mean(dim=1), wanted[:, :3].mean(dim=1)
-    grey = dissimilarity(ours, theirs) + 3 * edge_loss(ours, theirs) + 2 * (ours - theirs).abs()
-    return (grey * weights[:, 0]).mean() + 2 * ((planes - wanted).abs() * weights).mean()
 
 
 @torch.no_grad()

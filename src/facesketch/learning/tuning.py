@@ -12,16 +12,18 @@ from facesketch.faces.face import Face
 from facesketch.faces.morph import morph
 from facesketch.inputs.images import to_bytes
 from facesketch.learning.guide_examples import Example, skin_mask
+from facesketch.portrait.adaptation import learn_hand, planes_of
+from facesketch.portrait.guide import PADDED, network_of
+from facesketch.portrait.photos.studio import learn_studio
 from facesketch.style.style import Style
-from facesketch.synthesis.adaptation import adapt, network_of, planes_of
-from facesketch.synthesis.guide import PADDED
 
 try:
     import onnx  # noqa: F401
 
     from facesketch.learning.fitting import export, fit
     from facesketch.learning.guide_net import GuideNet
-    from facesketch.learning.guide_training import BATCH, photo_loss, sketch_loss
+    from facesketch.learning.guide_training import BATCH, sketch_loss
+    from facesketch.learning.photo_training import photo_loss
 except ImportError as error:
     raise StyleError(
         "fine-tuning needs PyTorch; install facesketch with its train extra"
@@ -46,7 +48,10 @@ def fine_tune(style: Style, steps: int = 500) -> None:
     def loss_at(loss: Callable[..., Any], net: GuideNet, _: int) -> Any:
         return loss(net, rng, [examples[n] for n in rng.integers(len(examples), size=BATCH)])
 
-    for to, loss, inputs in (("sketch", sketch_loss, 4), ("photo", photo_loss, 1)):
+    for to, loss, inputs, adapt in (
+        ("sketch", sketch_loss, 4, learn_hand),
+        ("photo", photo_loss, 1, learn_studio),
+    ):
         direction = style.directions[to]
         net = GuideNet.from_onnx(network_of(direction).model)
         fit(net, partial(loss_at, loss, net), steps, rate=1e-4)

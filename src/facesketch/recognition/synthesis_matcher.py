@@ -10,12 +10,12 @@ from facesketch import archive
 from facesketch.errors import SettingsError, StyleError
 from facesketch.execution.executor import Executor
 from facesketch.faces.face import Face
+from facesketch.portrait.methods import method_from_json, method_to_json, name_of_method
 from facesketch.recognition.appearance import appearance, covered, mirrored
 from facesketch.recognition.calibration import Calibration
 from facesketch.recognition.classifiers import CLASSIFIERS, Classifier, classifier_for
 from facesketch.recognition.matcher import Matcher
 from facesketch.synthesis.direction import Direction, Method, Request
-from facesketch.synthesis.methods import method_from_json, method_to_json, name_of_method
 
 # What both sides become: the paper's first strategy, and its second.
 STRATEGIES = ("sketch", "photo")

@@ -15,10 +15,11 @@ from facesketch.faces.frame import EYES, HEIGHT, WIDTH, Transform
 from facesketch.faces.morph import pixel_grid, sample
 from facesketch.faces.paper import PAPER
 from facesketch.inputs.images import mark_synthetic, to_bytes, to_grey
-from facesketch.synthesis.adaptation import planes_of, silhouette
+from facesketch.portrait.adaptation import planes_of
+from facesketch.portrait.guide import silhouette
+from facesketch.portrait.guided import Guided
+from facesketch.portrait.pencil import pencil
 from facesketch.synthesis.direction import Direction, Method, Request
-from facesketch.synthesis.guided import Guided
-from facesketch.synthesis.pencil import pencil
 from facesketch.synthesis.stitch import check_stitch
 
 Size = int | tuple[int, int] | str

@@ -3,9 +3,9 @@
 import numpy as np
 
 from facesketch.faces.sheet import contact_sheet
+from facesketch.portrait.guided import Guided
 from facesketch.style.style import Style
 from facesketch.synthesis.direction import Request
-from facesketch.synthesis.guided import Guided
 
 
 def preview(style: Style) -> np.ndarray:

@@ -20,6 +20,9 @@ from facesketch.faces.pairing import pair_folders
 from facesketch.files import PathLike, printable, write_whole
 from facesketch.inputs.images import is_grey, read_image, to_grey, to_rgb
 from facesketch.inputs.listing import PassedOver
+from facesketch.portrait.adaptation import learn_hand
+from facesketch.portrait.methods import DEFAULT, method_for
+from facesketch.portrait.photos.studio import learn_studio
 from facesketch.recognition.classifiers import Classifier, classifier_for
 from facesketch.recognition.synthesis_matcher import (
     FEWEST_PAIRS,
@@ -29,9 +32,7 @@ from facesketch.recognition.synthesis_matcher import (
 )
 from facesketch.style.pairs import MOST_SCALE, Pair, Scan, read_pairs
 from facesketch.style.picture import Picture, Size
-from facesketch.synthesis.adaptation import adapt
 from facesketch.synthesis.direction import Direction, Method
-from facesketch.synthesis.methods import DEFAULT, method_for
 
 log = logging.getLogger("facesketch")
 
@@ -106,8 +107,8 @@ class Style:
             np.array([pair.sketch for pair in pairs]),
             [pair.scan for pair in pairs],
         )
-        for direction in style.directions.values():
-            adapt(direction)
+        learn_hand(style.directions["sketch"])
+        learn_studio(style.directions["photo"])
         return style
 
     def without(self, names: Collection[str]) -> "Style":

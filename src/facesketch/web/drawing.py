@@ -10,9 +10,9 @@ from facesketch import assets
 from facesketch.errors import NoFaceError
 from facesketch.faces.face import Choice, Face, page_of
 from facesketch.inputs.images import Encoded, encode_image, open_pages
+from facesketch.portrait.methods import DEFAULT, method_for
 from facesketch.reports import data_url, media_type
 from facesketch.style.picture import Picture
-from facesketch.synthesis.methods import DEFAULT, method_for
 from facesketch.web.workload import PRINT_COST
 from facesketch.web.workspace import BUILTIN, Shared
 

@@ -22,9 +22,9 @@ from facesketch.errors import FacesketchError, GalleryError, NotFoundError, Sett
 from facesketch.gallery.gallery import Gallery
 from facesketch.gallery.results import NOTICE
 from facesketch.gallery.starter import starter_gallery
+from facesketch.portrait.methods import METHODS
 from facesketch.recognition.regions import REGIONS
 from facesketch.style.style import Style
-from facesketch.synthesis.methods import METHODS
 from facesketch.web import drawing, people, searching, styles, uploads
 from facesketch.web.guard import Guard
 from facesketch.web.scratch import own_scratch

@@ -7,28 +7,28 @@ chosen sketch patches, their strokes and grain, is then laid on the guess.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import cv2
 import numpy as np
 
 from facesketch.errors import SettingsError
-from facesketch.faces.paper import PAPER, without_captions
-from facesketch.inputs.images import to_bytes, to_grey, to_rgb
-from facesketch.synthesis.adaptation import guess_photo, guess_sketch, planes_of
+from facesketch.faces.paper import PAPER
+from facesketch.inputs.images import to_bytes, to_rgb
+from facesketch.portrait.adaptation import guess_sketch, planes_of
+from facesketch.portrait.guide import LEVEL, misfit_weight, skin_colour
+from facesketch.portrait.pencil import combed
+from facesketch.portrait.photos.patches import guided_photo
 from facesketch.synthesis.direction import Direction, Method, Request
 from facesketch.synthesis.exemplars import Exemplars
 from facesketch.synthesis.grid import Layer
-from facesketch.synthesis.guide import LEVEL, skin_colour
 from facesketch.synthesis.mrf import MRF
 from facesketch.synthesis.mwf import MWF
-from facesketch.synthesis.pencil import combed
 from facesketch.synthesis.stack import Stack, encode
 from facesketch.synthesis.stitch import render
 
 _BLUR = 0.8  # in frame pixels: what is finer than this in a sketch is strokes, and not shapes
-_MISFIT = 18  # grey levels from the guess, beyond which a patch counts for less
 # By the guess's tone. An artist presses hard in the hair and lightly on the skin.
 _PRESSURE = ([110, 200], [1.1, 0.1])
 _ROUGHNESS = ([110, 200, 245], [10, 2, 0])  # in grey levels
@@ -55,8 +55,11 @@ class Guided(Method):
         return MRF(self.layers, self.candidates, iterations=self.iterations)
 
     def draw(self, image: np.ndarray, direction: Direction, request: Request) -> np.ndarray:
-        draw = self._sketch if direction.to_sketch else self._photo
-        return draw(image, direction, request)
+        if direction.to_sketch:
+            return self._sketch(image, direction, request)
+        field = MWF(self.layers, self.candidates, iterations=self.iterations)
+        request = replace(request, stitch=request.stitch or self.stitch)
+        return guided_photo(image, direction, request, field, self.texture)
 
     def _sketch(self, photo: np.ndarray, direction: Direction, request: Request) -> np.ndarray:
         planes, stitch = planes_of(photo, direction), request.stitch or self.stitch
@@ -77,7 +80,7 @@ class Guided(Method):
             return (strokes - cv2.GaussianBlur(strokes, (0, 0), blur)) * (1 + (stitch != "cut") / 2)
 
         real = patches(direction.sketches)
-        fit = _fit(real, smooth)
+        fit = misfit_weight(real, smooth)
         grain = (
             fit * finer_than(_BLUR, real) * _by_tone(tone, *_PRESSURE) + (1 - 0.75 * fit) * rough
         )
@@ -95,25 +98,6 @@ class Guided(Method):
         most = np.clip(PAPER - 1 - smooth.astype(np.float32), 0, None) * 0.6
         return to_bytes(smooth + np.clip(grain * self.texture, -most, most))
 
-    def _photo(self, sketch: np.ndarray, direction: Direction, request: Request) -> np.ndarray:
-        """A photo has no strokes to find, so the guess is mixed with a blend of real patches.
-
-        Those must fit the sketch too, so their errors are not the guess's, and partly cancel them.
-        """
-        smooth = guess_photo(sketch, direction)
-        field = MWF(self.layers, self.candidates, iterations=self.iterations)
-        wanted = Stack([_side_by_side(sketch, smooth, direction)])
-        solution = field.solve(wanted, _whole_pairs(direction), request.exclude)
-        real = render(solution, direction.targets, request.stitch or self.stitch, feather=True)
-        share = _fit(to_grey(real), to_grey(smooth)) * (self.texture / 2)
-        return to_bytes(smooth + ((real - smooth.astype(np.float32)).T * share.T).T)
-
-
-def _fit(found: np.ndarray, guess: np.ndarray) -> np.ndarray:
-    """1, falling to 0 where the style has no patch like the guess, as for hair taller than any."""
-    gap = np.abs(cv2.blur(found - guess.astype(np.float32), (3, 3)))
-    return np.clip(2 - cv2.blur(gap, (11, 11)) / _MISFIT, 0, 1)
-
 
 def _by_tone(tone: np.ndarray, levels: Sequence[float], values: Sequence[float]) -> np.ndarray:
     return cv2.LUT(tone, np.interp(np.arange(256), levels, values).astype(np.float32))
@@ -123,19 +107,5 @@ def _blurred_sketches(direction: Direction) -> Exemplars:
     def build() -> Exemplars:
         blurred = [encode(cv2.GaussianBlur(image, (0, 0), _BLUR)) for image in direction.sketches]
         return Exemplars(Stack(blurred), direction.target_stack)
-
-    return direction.once("guided", build)
-
-
-def _side_by_side(sketch: np.ndarray, photo: np.ndarray, direction: Direction) -> np.ndarray:
-    faint = cv2.convertScaleAbs(cv2.GaussianBlur(to_grey(photo), (0, 0), _BLUR), alpha=0.25)
-    return np.dstack([without_captions(direction.as_source(sketch, grey=True)), faint])
-
-
-def _whole_pairs(direction: Direction) -> Exemplars:
-    def build() -> Exemplars:
-        pairs = zip(direction.sketches, direction.photos, strict=True)
-        both = Stack([_side_by_side(*pair, direction) for pair in pairs])
-        return Exemplars(both, direction.target_stack)
 
     return direction.once("guided", build)

@@ -4,10 +4,10 @@ from dataclasses import asdict, fields, replace
 from typing import Any
 
 from facesketch.errors import SettingsError
+from facesketch.portrait.guided import Guided
 from facesketch.synthesis.direction import Method
 from facesketch.synthesis.eigen import Eigen
 from facesketch.synthesis.grid import Layer
-from facesketch.synthesis.guided import Guided
 from facesketch.synthesis.lle import LLE
 from facesketch.synthesis.mrf import MRF
 from facesketch.synthesis.mwf import MWF

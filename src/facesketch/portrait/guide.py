@@ -3,14 +3,16 @@
 import cv2
 import numpy as np
 
-from facesketch.execution.network import Network
+from facesketch import assets
+from facesketch.execution.network import Network, load_network
 from facesketch.faces.frame import HEIGHT, WIDTH
 from facesketch.inputs.images import to_grey, to_rgb
+from facesketch.synthesis.direction import Direction
 
 STRIDE = 16  # the networks' inputs are a multiple of this
 PADDED = (HEIGHT + -HEIGHT % STRIDE, WIDTH + -WIDTH % STRIDE)
 LEVEL = 0.7  # what the networks give where they have nothing to say
-SKIN_LEVEL = 0.6  # of the skin, in each channel of a predicted photo
+_MISFIT = 18  # grey levels from the guess, beyond which a patch counts for less
 
 
 def skin_colour(photo: np.ndarray) -> np.ndarray:
@@ -36,11 +38,6 @@ def photo_input(photo: np.ndarray) -> np.ndarray:
     return planes
 
 
-def sketch_input(sketch: np.ndarray) -> np.ndarray:
-    """1×H×W, from a levelled sketch."""
-    return (1 - sketch[None] * np.float32(1 / 255)) * 3
-
-
 def pad(planes: np.ndarray) -> np.ndarray:
     height, width = planes.shape[-2:]
     widths = [(0, 0)] * (planes.ndim - 2) + [(0, -height % STRIDE), (0, -width % STRIDE)]
@@ -56,3 +53,33 @@ def predict(network: Network, planes: np.ndarray) -> np.ndarray:
     """
     height, width = planes.shape[1:]
     return network(pad(planes)[None])[0][0, :, :height, :width]
+
+
+def network_of(direction: Direction) -> Network:
+    """The style's own guide if it was fine-tuned, or else the built-in one."""
+    if (tuned := direction.learnt.get("guide")) is not None:
+        return direction.once(("guide", id(tuned)), lambda: Network(tuned.tobytes()))
+    name = "sketch" if direction.to_sketch else "photo"
+    return load_network(assets.FOLDER / f"guide-{name}.onnx")
+
+
+def silhouette(matte: np.ndarray) -> np.ndarray:
+    """1 on the part of the matte that holds the face, and 0 on specks and on other people."""
+    parts = cv2.connectedComponents((matte > 0.3).astype(np.uint8))[1]
+    own = np.bincount(parts[HEIGHT // 2 :][:50, WIDTH // 2 - 25 :][:, :50].ravel(), minlength=2)
+    return (parts == 1 + own[1:].argmax()).astype(np.uint8)
+
+
+def near_person(matte: np.ndarray) -> np.ndarray:
+    return cv2.blur(cv2.dilate(silhouette(matte), np.ones((7, 7))).astype(np.float32), (5, 5))
+
+
+def spread_over(count: int, most: int = 48) -> np.ndarray:
+    """The numbers of the pairs that a style's habits are learnt from."""
+    return np.linspace(0, count - 1, min(count, most)).astype(int)
+
+
+def misfit_weight(found: np.ndarray, guess: np.ndarray) -> np.ndarray:
+    """1, falling to 0 where the style has no patch like the guess, as for hair taller than any."""
+    gap = np.abs(cv2.blur(found - guess.astype(np.float32), (3, 3)))
+    return np.clip(2 - cv2.blur(gap, (11, 11)) / _MISFIT, 0, 1)

@@ -1,0 +1,42 @@
+"""A guided photo: the guide's guess, mixed with a blend of the style's own patches."""
+
+import cv2
+import numpy as np
+
+from facesketch.faces.paper import without_captions
+from facesketch.inputs.images import to_bytes, to_grey
+from facesketch.portrait.guide import misfit_weight
+from facesketch.portrait.photos.studio import guess_photo
+from facesketch.synthesis.direction import Direction, Request
+from facesketch.synthesis.exemplars import Exemplars
+from facesketch.synthesis.mwf import MWF
+from facesketch.synthesis.stack import Stack
+from facesketch.synthesis.stitch import render
+
+_BLUR = 0.8  # in frame pixels
+
+
+def guided_photo(
+    sketch: np.ndarray, direction: Direction, request: Request, field: MWF, texture: float
+) -> np.ndarray:
+    """The patches must fit the sketch too, so their errors partly cancel those of the guess."""
+    smooth = guess_photo(sketch, direction)
+    wanted = Stack([_side_by_side(sketch, smooth, direction)])
+    solution = field.solve(wanted, _whole_pairs(direction), request.exclude)
+    real = render(solution, direction.targets, request.stitch or field.stitch, feather=True)
+    share = misfit_weight(to_grey(real), to_grey(smooth)) * (texture / 2)
+    return to_bytes(smooth + ((real - smooth.astype(np.float32)).T * share.T).T)
+
+
+def _side_by_side(sketch: np.ndarray, photo: np.ndarray, direction: Direction) -> np.ndarray:
+    faint = cv2.convertScaleAbs(cv2.GaussianBlur(to_grey(photo), (0, 0), _BLUR), alpha=0.25)
+    return np.dstack([without_captions(direction.as_source(sketch, grey=True)), faint])
+
+
+def _whole_pairs(direction: Direction) -> Exemplars:
+    def build() -> Exemplars:
+        pairs = zip(direction.sketches, direction.photos, strict=True)
+        both = Stack([_side_by_side(*pair, direction) for pair in pairs])
+        return Exemplars(both, direction.target_stack)
+
+    return direction.once("guided", build)
