@@ -143,7 +143,7 @@ def test_paper_and_pencil_do_not_matter(scan):
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 900), (300, 300), (20, 30000)])
 def test_no_face_says_how_to_give_the_eyes(shape):
-    with pytest.raises(NoFaceError, match="--eyes"):
+    with pytest.raises(NoFaceError, match=r"eyes=\[X1,Y1,X2,Y2\]"):
         fs.align(np.random.default_rng(0).integers(0, 256, shape, np.uint8))
 
 
@@ -153,7 +153,7 @@ def test_several_faces(caplog):
     assert fs.align(group_photo(), face=2).eyes == pytest.approx(
         PHOTO_EYES * 0.7 + [470, 120], abs=6
     )
-    with pytest.raises(SeveralFacesError, match="--face"):
+    with pytest.raises(SeveralFacesError, match="face=N"):
         Choice().only(group_photo())
     with pytest.raises(FaceError, match="no face 3"):
         fs.align(group_photo(), face=3)
@@ -179,5 +179,5 @@ def test_impossible_eyes(eyes):
 
 
 def test_aligned_must_be_the_frame():
-    with pytest.raises(FaceError, match="leave out --aligned"):
+    with pytest.raises(FaceError, match="leave out aligned=True"):
         Choice(aligned=True).only(group_photo())

@@ -61,7 +61,7 @@ def test_a_workbook(tmp_path):
 
 def test_an_ambiguous_date_needs_an_answer():
     text = "file,dob\n01.jpg,01/02/1990"
-    with pytest.raises(TableError, match=r"01/02/1990.*--dates"):
+    with pytest.raises(TableError, match=r"01/02/1990.*dates='dmy' or dates='mdy'"):
         match(text)
     assert match(text, dates="mdy").claims[FILES[0]] == [
         Row(None, None, {"birth date": "1990-01-02"})

@@ -40,7 +40,7 @@ def test_only_an_unedited_output_of_the_same_origin_is_replaced(tmp_path, suffix
         write_output(path, content, mine)
     assert made_from(path) == {mine}
     assert suffix == ".csv" or difference(read_image(path), read_image(content)) == 0
-    with pytest.raises(OutputError, match="--overwrite"):
+    with pytest.raises(OutputError, match="overwrite=True"):
         write_output(path, content, other)
     edited = bytearray(path.read_bytes())
     edited[len(edited) // 2] ^= 1

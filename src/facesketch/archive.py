@@ -54,13 +54,13 @@ def unpack(content: bytes, name: str, *kinds: str) -> tuple[dict[str, Any], Arra
         arrays = safetensors.numpy.load(content)
         info = json.loads(arrays["info"].tobytes())
         if info["version"] > VERSIONS.get(info["kind"], 0):
-            raise StyleError(f"{name}: made by a newer facesketch; upgrade to open it")
+            raise StyleError("made by a newer facesketch; upgrade to open it", name)
         if arrays.pop("checksum")[0] != _checksum(arrays):
-            raise StyleError(f"{name}: damaged (wrong checksum); restore it or train it again")
+            raise StyleError("damaged (wrong checksum); restore it or train it again", name)
         if info["kind"] not in kinds:
-            raise StyleError(f"{name}: a {info['kind']} file, where a {wanted} is needed")
+            raise StyleError(f"a {info['kind']} file, where a {wanted} is needed", name)
     except (safetensors.SafetensorError, KeyError, ValueError, TypeError, IndexError) as error:
-        raise StyleError(f"{name}: damaged, or not a facesketch {wanted} file") from error
+        raise StyleError(f"damaged, or not a facesketch {wanted} file", name) from error
     return info, arrays
 
 
@@ -70,4 +70,4 @@ def read(path: PathLike) -> bytes:
     try:
         return Path(path).read_bytes()
     except OSError as error:
-        raise StyleError(f"{path}: {error.strerror}") from error
+        raise StyleError(str(error.strerror), path) from error

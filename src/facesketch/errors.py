@@ -1,8 +1,90 @@
-"""The errors that users can act on. Each message gives the cause, then the remedy."""
+"""The errors that users can act on, and the messages that they and other reports carry.
+
+An error is data: its class is its kind, `input` is the file that caused it, and `remedy` is the
+setting that would mend it. Each front end words a remedy in its own terms, so a cause never names
+a flag, a parameter or a button.
+"""
+
+from collections.abc import Callable
+from enum import Enum
+from typing import Any, Self
+
+
+class Remedy(Enum):
+    """A setting that would mend an error: its name, the advice, and the values to give it.
+
+    The advice has `{}` where the setting is spelt out. A value in capitals is a placeholder.
+    """
+
+    GIVE_EYES = "eyes", "give the eye positions in pixels, as {}", "X1,Y1,X2,Y2"
+    GIVE_EYES_AND_PAGE = "eyes", "give the eye positions and their page, as {}", "X1,Y1,X2,Y2,PAGE"
+    ENROL_BY_EYES = "eyes", "{} enrols it as a face", "X1,Y1,X2,Y2"
+    CHOOSE_FACE = "face", "choose one with {}", "N"
+    CHOOSE_ANOTHER_FACE = "face", "pick another with {}", "N"
+    NOT_ALIGNED = "aligned", "leave out {}", True
+    IS_A_PHOTO = "kind", "if it is a photo, enrol it with {}", "photo"
+    GIVE_TABLE = "metadata", "enroll with {} first", "TABLE"
+    ORDER_OF_DATES = "dates", "say which with {}, or write it as YYYY-MM-DD", "dmy", "mdy"
+    SUBJECT_IS_ID = "person_column", "if it holds IDs, give {}", "subject"
+    NAME_PERSON = (
+        "person",
+        "give the IDs in a table, or enrol the folders one at a time with {}",
+        "ID",
+    )
+    READMIT = "readmit", "{} overrides that", True
+    READMIT_ALONE = "readmit", "to undo that, enrol it alone with {}", True
+    OVERWRITE = "overwrite", "choose another name, or give {} to replace it", True
+
+    def __init__(self, setting: str, advice: str, *values: str | bool) -> None:
+        self.setting, self.advice, self.values = setting, advice, values
+
+    def spelt(self, spell: Callable[[str, str | bool], str]) -> str:
+        """The advice, where `spell` writes the setting with one of its values."""
+        return self.advice.format(" or ".join(spell(self.setting, one) for one in self.values))
+
+
+def _as_parameter(setting: str, value: str | bool) -> str:
+    if isinstance(value, str) and value.isupper():
+        return f"{setting}=[{value}]" if "," in value else f"{setting}={value}"
+    return f"{setting}={value!r}"
+
+
+class Message(str):
+    """What is wrong with an input, or worth a remark. As text, it names the library's parameters.
+
+    Reports hold these wherever they hold text, and a front end calls `worded` on each.
+    """
+
+    cause: str
+    input: str | None
+    remedy: Remedy | None
+
+    def __new__(cls, cause: str, input: object = None, remedy: Remedy | None = None) -> Self:
+        """A `cause` that is itself a message passes on the input and the remedy that it has."""
+        if isinstance(cause, Message):
+            input, remedy = input or cause.input, remedy or cause.remedy
+            cause = cause.cause
+        name = None if input is None else str(input)
+        advice = remedy.spelt(_as_parameter) if remedy else ""
+        message = super().__new__(cls, _sentence(name, cause, advice))
+        message.cause, message.input, message.remedy = cause, name, remedy
+        return message
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Message, (self.cause, self.input, self.remedy)
+
+
+def _sentence(input: str | None, cause: str, advice: str) -> str:
+    return ("" if input is None else f"{input}: ") + cause + (f"; {advice}" if advice else "")
 
 
 class FacesketchError(Exception):
-    """Base of every error below."""
+    """Base of every error below. It takes the parts of a `Message`, or a whole one."""
+
+    def __init__(self, cause: str, input: object = None, remedy: Remedy | None = None) -> None:
+        self.message = Message(cause, input, remedy)
+        self.input, self.remedy = self.message.input, self.message.remedy
+        super().__init__(self.message)
 
 
 class ImageError(FacesketchError):
@@ -59,6 +141,19 @@ class DataError(FacesketchError):
 
 class ClusterError(FacesketchError):
     """A cluster cannot be reached, or could not finish."""
+
+
+def message_of(said: object) -> Message:
+    """An error, a message or any other text, as a message."""
+    if isinstance(said, FacesketchError):
+        return said.message
+    return Message(said if isinstance(said, str) else str(said))
+
+
+def worded(said: object, advise: Callable[[Remedy], str]) -> str:
+    """An error or a message as one line, with the advice that `advise` gives for its remedy."""
+    message = message_of(said)
+    return _sentence(message.input, message.cause, advise(message.remedy) if message.remedy else "")
 
 
 def described(error: Exception) -> str:

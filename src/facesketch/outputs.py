@@ -14,7 +14,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from facesketch.errors import OutputError
+from facesketch.errors import OutputError, Remedy
 from facesketch.files import PathLike, write_whole
 
 SEALS_FILE = ".facesketch-outputs"
@@ -61,10 +61,8 @@ def check_output(path: PathLike, origin: str, *, overwrite: bool = False) -> Non
     if path.is_dir():
         raise OutputError(f"{path} is a folder; give a file's name")
     if not (overwrite or _may_replace(path, origin)):
-        raise OutputError(
-            f"{path} exists, and was not made from this input or has been edited since; "
-            "choose another name, or give --overwrite to replace it"
-        )
+        cause = "it exists, and was not made from this input or has been edited since"
+        raise OutputError(cause, path, Remedy.OVERWRITE)
 
 
 def write_output(

@@ -19,7 +19,7 @@ from facesketch.cli import (
     training,
     upkeep,
 )
-from facesketch.cli.console import Messages, say
+from facesketch.cli.console import Messages, say, with_flags
 from facesketch.errors import FacesketchError, SettingsError, described
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -69,7 +69,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="facesketch")
     except FacesketchError as error:
-        say(f"error: {error}")
+        say(f"error: {with_flags(error)}")
         sys.exit(2 if isinstance(error, SettingsError) else 1)
     except OSError as error:
         say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from facesketch.errors import worded
 from facesketch.execution.progress import watching
 from facesketch.files import printable
 
@@ -33,8 +34,17 @@ def plain(text: str) -> str:
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], printable(text))
 
 
+def _as_flag(setting: str, value: str | bool) -> str:
+    return f"--{setting.replace('_', '-')}" + ("" if value is True else f" {value}")
+
+
+def with_flags(said: object) -> str:
+    """An error or a message, with its remedy in the command line's terms."""
+    return worded(said, lambda remedy: remedy.spelt(_as_flag))
+
+
 def say(message: str) -> None:
-    print(plain(message), file=sys.stderr, flush=True)
+    print(plain(with_flags(message)), file=sys.stderr, flush=True)
 
 
 def say_passed_over(passed_over: Sequence["PassedOver"], named: bool) -> None:
@@ -68,7 +78,9 @@ def described(details: dict[str, str]) -> str:
 
 class Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        # The library logs a message as the one argument of "%s", which keeps its remedy.
+        whole = record.msg == "%s" and isinstance(record.args, tuple) and record.args[0]
+        say(with_flags(whole or record.getMessage()))
 
 
 class Failures:
@@ -78,7 +90,7 @@ class Failures:
         self.count = 0
 
     def add(self, problem: object) -> None:
-        say(f"error: {problem}")
+        say(f"error: {with_flags(problem)}")
         self.count += 1
 
     def extend(self, problems: Iterable[object]) -> None:

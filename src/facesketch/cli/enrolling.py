@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from facesketch.cli import options
-from facesketch.cli.console import ListPassedOver, say, say_passed_over, show_json, working
+from facesketch.cli.console import (
+    ListPassedOver,
+    say,
+    say_passed_over,
+    show_json,
+    with_flags,
+    working,
+)
 from facesketch.cli.people import Operator, Reason
 from facesketch.errors import SettingsError
 
@@ -62,7 +69,8 @@ def enroll(
             (failures.add if outcome.status == "failed" else say)(outcome.message)
             told.add(outcome.message)
         if as_json:
-            show_json({"input": outcome.source, **asdict(outcome)})
+            message = with_flags(outcome.message)
+            show_json({"input": outcome.source, **asdict(outcome), "message": message})
 
     with working() as failures, ExitStack() as stack:
         if dry_run and not (gallery / FILE).exists():

@@ -89,13 +89,13 @@ def _pictures(file: Path, expected: int) -> dict[str, bytes]:
                 if Path(name).suffix.lower() in SUFFIXES and name[0] != "." and ":" not in name
             }
             if len(members) != expected:
-                raise DataError(f"{file}: it has {len(members)} pictures, not {expected}")
+                raise DataError(f"it has {len(members)} pictures, not {expected}", file)
             if any(member.file_size > _LARGEST_MEMBER for member in members.values()):
-                raise DataError(f"{file}: its pictures are too large to be the cropped ones")
+                raise DataError("its pictures are too large to be the cropped ones", file)
             pictures = {name: packed.read(member) for name, member in members.items()}
         for name, content in pictures.items():
             if read_image(Encoded(name, content)).shape[:2] != (HEIGHT, WIDTH):
-                raise DataError(f"{file}: {name} is not {WIDTH}×{HEIGHT}")
+                raise DataError(f"{name} is not {WIDTH}×{HEIGHT}", file)
     except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError, ImageError) as error:
-        raise DataError(f"{file}: damaged, or not a zip ({error})") from error
+        raise DataError(f"damaged, or not a zip ({error})", file) from error
     return pictures

@@ -52,7 +52,7 @@ def evaluate(
         if name.casefold() in METHODS:
             raise SettingsError(f"{name!r} is one of our methods; give yours another name")
         if not callable(entrant) and not Path(entrant).is_dir():
-            raise DataError(f"{entrant}: no such folder of results")
+            raise DataError("no such folder of results", entrant)
     origin = origin_of("evaluate")
     for name in FILES:
         check_output(Path(out) / name, origin, overwrite=overwrite)

@@ -124,8 +124,9 @@ def _from_ar(folder: Path, pairs: Pairs) -> Varied:
     kept = np.flatnonzero(scores.max(axis=1) > 0.6)
     if len(kept) < 8:
         raise DataError(
-            f"{folder}: only {len(kept)} of cufs/ar's people have all the photos {numbers}, "
-            "named as in m-001-05.bmp"
+            f"only {len(kept)} of cufs/ar's people have all the photos {numbers}, "
+            "named as in m-001-05.bmp",
+            folder,
         )
 
     def framed(person: int, number: int) -> np.ndarray:

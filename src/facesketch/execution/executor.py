@@ -100,7 +100,7 @@ def _or_error(work: Callable[[Any], R], item: Any) -> R | FacesketchError:
         return type(error)(*error.args)
     except Exception as error:
         log.debug("%s failed.", _name_of(item), exc_info=True)
-        return UnexpectedError(f"{_name_of(item)}: {described(error)}")
+        return UnexpectedError(described(error), _name_of(item))
 
 
 class Threads(Executor):

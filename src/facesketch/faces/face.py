@@ -9,7 +9,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facesketch.errors import FaceError, NoFaceError, SettingsError, SeveralFacesError
+from facesketch.errors import (
+    FaceError,
+    Message,
+    NoFaceError,
+    Remedy,
+    SettingsError,
+    SeveralFacesError,
+)
 from facesketch.faces.finder import builtin_finder
 from facesketch.faces.frame import EYES, HEIGHT, WIDTH, Transform
 from facesketch.faces.kind import is_drawn
@@ -126,14 +133,13 @@ class Choice:
             if isinstance(self.face, int) and self.face > len(faces):
                 faces = self._on_pages(pages, file, thorough=True)
         if not faces:
-            where, page = (f" on its {len(pages)} pages", ",PAGE") if len(pages) > 1 else ("", "")
-            raise NoFaceError(
-                f"{pages.name}: no face found{where}; give the eye positions in pixels, as "
-                f"--eyes X1,Y1,X2,Y2{page}"
-            )
+            if len(pages) > 1:
+                cause = f"no face found on its {len(pages)} pages"
+                raise NoFaceError(cause, pages.name, Remedy.GIVE_EYES_AND_PAGE)
+            raise NoFaceError("no face found", pages.name, Remedy.GIVE_EYES)
         if isinstance(self.face, int):
             if self.face > len(faces):
-                raise FaceError(f"{pages.name}: no face {self.face}; it has {_listed(faces)}")
+                raise FaceError(f"no face {self.face}; it has {_listed(faces)}", pages.name)
             return [faces[self.face - 1]]
         return faces
 
@@ -142,10 +148,7 @@ class Choice:
         if self.eyes is not None:
             page = _as_eyes(self.eyes)[1]
             if page is None and len(pages) > 1:
-                raise FaceError(
-                    f"{pages.name}: it has {len(pages)} pages; say which the eyes are on, as "
-                    "--eyes X1,Y1,X2,Y2,PAGE"
-                )
+                raise FaceError(f"it has {len(pages)} pages", pages.name, Remedy.GIVE_EYES_AND_PAGE)
             numbers = [page or 1]
         faces: list[Face] = []
         for number in numbers:
@@ -168,9 +171,7 @@ class Choice:
         """The one face, for jobs where a wrong face would be a wrong result."""
         faces = self.faces(source)
         if len(faces) > 1:
-            raise SeveralFacesError(
-                f"{faces[0].name}: it has {_listed(faces)}; choose one with --face N"
-            )
+            raise SeveralFacesError(f"it has {_listed(faces)}", faces[0].name, Remedy.CHOOSE_FACE)
         return faces[0]
 
 
@@ -178,7 +179,9 @@ def took_largest(faces: list[Face]) -> str:
     """What to tell a user who chose none of `faces`."""
     if len(faces) == 1:
         return ""
-    return f"{faces[0].name}: took the largest of {_listed(faces)}; pick another with --face"
+    return Message(
+        f"took the largest of {_listed(faces)}", faces[0].name, Remedy.CHOOSE_ANOTHER_FACE
+    )
 
 
 def _listed(faces: list[Face]) -> str:
@@ -194,10 +197,8 @@ def _listed(faces: list[Face]) -> str:
 def _frame_eyes(image: np.ndarray, name: str) -> np.ndarray:
     height, width = image.shape[:2]
     if width * HEIGHT != height * WIDTH or width < WIDTH:
-        raise FaceError(
-            f"{name}: {width}×{height} is not the aligned {WIDTH}×{HEIGHT} frame; "
-            "leave out --aligned"
-        )
+        cause = f"{width}×{height} is not the aligned {WIDTH}×{HEIGHT} frame"
+        raise FaceError(cause, name, Remedy.NOT_ALIGNED)
     return Transform.resize(width / WIDTH)(EYES)
 
 
@@ -219,9 +220,9 @@ def _checked_eyes(given: ArrayLike, image: np.ndarray, name: str) -> np.ndarray:
     eyes = _as_eyes(given)[0]
     height, width = image.shape[:2]
     if not ((eyes >= 0) & (eyes <= [width, height])).all():
-        raise FaceError(f"{name}: the eyes {eyes.tolist()} lie outside its {width}×{height} pixels")
+        raise FaceError(f"the eyes {eyes.tolist()} lie outside its {width}×{height} pixels", name)
     if np.linalg.norm(eyes[1] - eyes[0]) < 4:
-        raise FaceError(f"{name}: the eyes must be at least 4 pixels apart")
+        raise FaceError("the eyes must be at least 4 pixels apart", name)
     return eyes
 
 

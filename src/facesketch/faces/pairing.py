@@ -113,7 +113,7 @@ def pair_files(
 def pair_by_table(photos: list[Path], sketches: list[Path], source: PathLike | Encoded) -> Pairing:
     table = read_table(source, ["photo"])
     if "sketch" not in table.columns:
-        raise PairingError(f"{table.name}: it needs the columns photo and sketch")
+        raise PairingError("it needs the columns photo and sketch", table.name)
     pairing, rows_of = Pairing([], list(table.refused)), defaultdict(set)
     finders = {"photo": FileFinder(photos), "sketch": FileFinder(sketches)}
     for number, row in table.rows.items():
@@ -146,11 +146,11 @@ def pair_folders(
     listed = [listing.files for listing in listings]
     for root, files in zip(roots, listed, strict=True):
         if not root.is_dir() or files == [root]:
-            raise PairingError(f"{root}: not a folder with images in it")
+            raise PairingError("not a folder with images in it", root)
     if table is not None:
         pairing = pair_by_table(listed[0], listed[1], table)
     elif roots[0].samefile(roots[1]):
-        raise PairingError(f"{photos}: photos and sketches in one folder need a table of pairs")
+        raise PairingError("photos and sketches in one folder need a table of pairs", photos)
     else:
         pairing = pair_files(listed[0], listed[1], roots)
     pairing.passed_over = list(dict.fromkeys(listings[0].passed_over + listings[1].passed_over))

@@ -40,7 +40,7 @@ def connect(path: Path) -> sqlite3.Connection:
 def make_private_folder(folder: Path) -> None:
     """Make the folder of a new gallery, or take one that holds nothing yet."""
     if folder.is_file() or any(not f.name.startswith((".", FILE)) for f in folder.glob("*")):
-        raise GalleryError(f"{folder}: not a gallery, and not empty; name a new folder")
+        raise GalleryError("not a gallery, and not empty; name a new folder", folder)
     folder.mkdir(0o700, parents=True, exist_ok=True)
     folder.chmod(0o700)
 
@@ -71,7 +71,7 @@ class Database:
         self._idle: list[sqlite3.Connection] = []
         if not self.path.exists():
             if not create:
-                raise GalleryError(f"{folder}: no gallery here; make one with enroll")
+                raise GalleryError("no gallery here; make one with enroll", folder)
             make_private_folder(folder)
             self.path.touch(0o600)  # SQLite gives its side files the same mode
         try:
@@ -90,9 +90,9 @@ class Database:
                 "FROM pragma_user_version, pragma_application_id"
             ).fetchone()
         if application != schema.APPLICATION_ID and (tables or not create):
-            raise GalleryError(f"{self.path}: damaged, or not a facesketch gallery")
+            raise GalleryError("damaged, or not a facesketch gallery", self.path)
         if version > schema.FORMAT:
-            raise GalleryError(f"{self.folder}: made by a newer facesketch; upgrade to open it")
+            raise GalleryError("made by a newer facesketch; upgrade to open it", self.folder)
         return int(version)
 
     def _bring_up_to_date(self, db: sqlite3.Connection, version: int) -> None:
@@ -119,9 +119,9 @@ class Database:
         except OverflowError as error:
             raise SettingsError("that number is too large for anything in a gallery") from error
         except sqlite3.OperationalError as error:
-            raise GalleryError(f"{self.folder}: {error}") from error
+            raise GalleryError(f"{error}", self.folder) from error
         except sqlite3.DatabaseError as error:
-            raise GalleryError(f"{self.path}: damaged ({error}); restore a backup") from error
+            raise GalleryError(f"damaged ({error}); restore a backup", self.path) from error
         finally:
             if db:
                 db.rollback()
@@ -139,7 +139,7 @@ class Database:
             with lock.acquire(_PATIENCE_SECONDS, _POLL_SECONDS), self._connection() as db:
                 yield db
         except Timeout as error:
-            raise GalleryError(f"{self.folder}: another program keeps it busy") from error
+            raise GalleryError("another program keeps it busy", self.folder) from error
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -180,7 +180,7 @@ class Database:
                 finally:
                     db.execute(f"PRAGMA busy_timeout = {1000 * _PATIENCE_SECONDS}")
             if time.monotonic() > deadline:
-                raise GalleryError(f"{self.folder}: another program is still reading the gallery")
+                raise GalleryError("another program is still reading the gallery", self.folder)
             time.sleep(_CHECKPOINT_SECONDS)
 
     def close(self) -> None:

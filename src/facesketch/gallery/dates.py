@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 
-from facesketch.errors import SettingsError, TableError
+from facesketch.errors import Remedy, SettingsError, TableError
 
 _TIME = re.compile(r"[ T]\d\d?:\d\d.*", re.IGNORECASE)
 _YEAR = re.compile(r"(18|19|20)\d\d")
@@ -65,10 +65,7 @@ def day_comes_first(values: Iterable[str], order: str | None, where: str) -> boo
         cause = f"the birth date {unclear} could have its day or its month first"
         if proofs:
             cause = f"{proofs[True]} has its day first but {proofs[False]} its month, so {cause}"
-        raise TableError(
-            f"{where}: {cause}; say which with --dates dmy or --dates mdy, "
-            "or write it as YYYY-MM-DD"
-        )
+        raise TableError(cause, where, Remedy.ORDER_OF_DATES)
     return True in proofs
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from sqlite3 import Connection
 
-from facesketch.errors import FacesketchError, ImageError, NoFaceError
+from facesketch.errors import FacesketchError, ImageError, Message, NoFaceError, Remedy
 from facesketch.execution.executor import Executor
 from facesketch.faces.face import Choice
 from facesketch.gallery import changes, matchers
@@ -57,15 +57,13 @@ def describe_photo(
         return None
     file, searched = task
     if SYNTHETIC.encode() in file.content:
-        raise ImageError(f"{file.name}: facesketch made this synthetic photo, so it shows nobody")
+        raise ImageError("facesketch made this synthetic photo, so it shows nobody", file.name)
     if not searched:
         return Kept.of_attachment(file)
     face = choice.only(file)
     if not surely_photo and face.is_sketch:
-        raise ImageError(
-            f"{file.name}: this looks like a sketch, which would outrank the real person; "
-            "if it is a photo, enrol it with --kind photo"
-        )
+        cause = "this looks like a sketch, which would outrank the real person"
+        raise ImageError(cause, file.name, Remedy.IS_A_PHOTO)
     return Kept.of_face(face, matcher.embed(face, drawn=False))
 
 
@@ -171,9 +169,9 @@ class Enroller:
         if no_face and not (entry.if_faceless or self._placer.booking_of(db, entry)):
             described = no_face
         if isinstance(described, FacesketchError):
-            return Outcome(entry.source, "failed", message=str(described))
+            return Outcome(entry.source, "failed", message=described.message)
         outcome = self._placer.place(db, entry, described)
         if outcome.status == "attached" and entry.view == _UNSEARCHED:
-            said = "no face found, so it is kept as an attachment; --eyes enrols it as a face"
-            return replace(outcome, message=f"{entry.source}: {said}")
+            said = "no face found, so it is kept as an attachment"
+            return replace(outcome, message=Message(said, entry.source, Remedy.ENROL_BY_EYES))
         return outcome

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from facesketch.errors import FacesketchError, ImageError, SettingsError
+from facesketch.errors import FacesketchError, ImageError, Message, SettingsError
 from facesketch.execution.progress import track
 from facesketch.files import PathLike, printable
 from facesketch.gallery import folders
@@ -65,7 +65,7 @@ class Entry:
             held = read_transaction(file)
             file = [*held.photos, *(one.file for one in held.attachments), file][self.part]
         if hashlib.sha256(file.content).digest() != self.digest:
-            raise ImageError(f"{self.source}: changed meanwhile; enroll again")
+            raise ImageError("changed meanwhile; enroll again", self.source)
         return file
 
 
@@ -104,12 +104,12 @@ def take_in(
             entry.person = typed_text(named.get(entry.named_by)) or None
             problem = matched.withheld.get(path) or (not entry.person and doubts.get(place))
             if problem and not person:
-                intake.entries.append(replace(entry, problem=f"{source}: {problem}"))
+                intake.entries.append(replace(entry, problem=Message(problem, source)))
                 continue
             try:
                 intake.entries += list(_pictures(entry, row.view, intake))
             except FacesketchError as error:
-                intake.entries.append(replace(entry, problem=str(error)))
+                intake.entries.append(replace(entry, problem=error.message))
     _join_attachments([entry for entry in intake.entries if entry.part is None])
     return intake
 
@@ -157,7 +157,7 @@ def _pictures(entry: Entry, view: str | None, intake: Intake) -> Iterator[Entry]
     entry.booking, entry.details = entry.booking or held.booking, held.details | entry.details
     pictures = [(FACE, one) for one in held.photos] + [(a.kind, a.file) for a in held.attachments]
     if not (held.photos or (pictures and entry.person)):
-        raise ImageError(f"{held.name}: the transaction holds no photo of a face")
+        raise ImageError("the transaction holds no photo of a face", held.name)
     sitting = object()
     for part, (kind, picture) in enumerate(pictures):
         source = entry.source + picture.name.removeprefix(file.name)

@@ -10,7 +10,7 @@ from functools import partial
 from math import inf
 from typing import Any
 
-from facesketch.errors import SettingsError
+from facesketch.errors import Remedy, SettingsError
 from facesketch.gallery import values
 from facesketch.gallery.details import (
     BIRTH,
@@ -76,8 +76,10 @@ class Filter:
         kinds = (BIRTH, "age") if self.kind == "age" else (self.kind,)
         if found := [column for column in columns if kind_of(column) in kinds]:
             return found
-        known = f"it has {', '.join(columns)}" if columns else "enroll with --metadata first"
-        raise SettingsError(f"nobody in the gallery has the detail {kinds[0]!r}; {known}")
+        cause = f"nobody in the gallery has the detail {kinds[0]!r}"
+        if not columns:
+            raise SettingsError(cause, remedy=Remedy.GIVE_TABLE)
+        raise SettingsError(f"{cause}; it has {', '.join(columns)}")
 
     def judge(self, column: str, stored: Iterable[str], today: date) -> list[Verdict]:
         """The verdict on each of a column's values. A filter that means nothing is refused."""

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PurePath
 
+from facesketch.errors import Message, Remedy
 from facesketch.gallery.details import is_unknown, words
 from facesketch.gallery.people import FACE
 
@@ -91,15 +92,14 @@ def ids_by_folder(paths: Sequence[PurePath]) -> tuple[dict[PurePath, str], dict[
         folder = telling_folder(path)
         namesakes[folder.name].add(folder)
     meant = {name: _meaning(name, sorted(folders)) for name, folders in namesakes.items()}
-    ids, problems = {}, {}
+    ids: dict[PurePath, str] = {}
+    problems: dict[PurePath, str] = {}
     for path in paths:
         folder = telling_folder(path)
         if (levels_up := meant[folder.name]) is None:
             first, second, *_ = sorted(namesakes[folder.name])
-            problems[path] = (
-                f"{first} and {second} may or may not be one person; give the IDs in a table, "
-                "or enrol the folders one at a time with --person"
-            )
+            cause = f"{first} and {second} may or may not be one person"
+            problems[path] = Message(cause, remedy=Remedy.NAME_PERSON)
         elif not is_unknown(name := (telling_folder(folder) if levels_up else folder).name):
             ids[path] = name
     return ids, problems

@@ -44,7 +44,7 @@ class MatcherKeeper:
 
     def _stored(self, db: Connection) -> Matcher:
         if not (row := db.execute("SELECT file FROM matcher").fetchone()):
-            raise GalleryError(f"{self._database.path}: damaged (no matcher); restore a backup")
+            raise GalleryError("damaged (no matcher); restore a backup", self._database.path)
         return successor(matcher_from_bytes(row[0], f"the matcher in {self._database.folder}"))
 
     def ready(self, executor: Executor | None = None) -> Matcher:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from facesketch.errors import TableError
+from facesketch.errors import Message, Remedy, TableError
 from facesketch.faces.pairing import FileFinder
 from facesketch.files import PathLike
 from facesketch.gallery import folders
@@ -203,7 +203,7 @@ def _column(table: Table, named: str | None, usual: Sequence[str]) -> str:
     if named:
         if found := table.find([named]):
             return found
-        raise TableError(f"{table.name}: no column {named!r}; it has {', '.join(table.columns)}")
+        raise TableError(f"no column {named!r}; it has {', '.join(table.columns)}", table.name)
     headers = {column: " ".join(words(column.replace("#", " no"))) for column in table.columns}
     return next((c for one in usual for c, told in headers.items() if re.fullmatch(one, told)), "")
 
@@ -223,10 +223,8 @@ def _subject_column(table: Table, matched: Matched) -> str:
     """A column called subject may hold people's IDs, or what each record is about."""
     if not (others := _unlike_ids(table, "subject")):
         return table.find(["subject"]) or ""
-    matched.unmatched.append(
-        f"{table.name}: its subject column holds {others[0]!r}, so it was taken as a detail; "
-        "if it holds IDs, give --person-column subject"
-    )
+    cause = f"its subject column holds {others[0]!r}, so it was taken as a detail"
+    matched.unmatched.append(Message(cause, table.name, Remedy.SUBJECT_IS_ID))
     return ""
 
 

@@ -42,7 +42,7 @@ class Placer:
     def place(self, db: Connection, entry: Entry, kept: Kept | None) -> Outcome:
         plan, source = self.planner.plan(db, entry), entry.source
         if plan.action == "bar":
-            return Outcome(source, "removed", message=f"{source}: skipped, since {plan.why}")
+            return Outcome(source, "removed", message=plan.why)
         if plan.twin and plan.action == "keep":
             return self._keep(db, entry, plan.twin)
         if plan.twin and plan.action == "regroup":

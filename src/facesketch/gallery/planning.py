@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection
 
+from facesketch.errors import Message, Remedy
 from facesketch.gallery import erasure, people
 from facesketch.gallery.conflicts import conflicts
 from facesketch.gallery.entries import Entry
@@ -157,7 +158,11 @@ class Planner:
         if entry.person and people.with_id(db, entry.person):
             barred.pop(mark(db, entry.person), None)
         if any(barred.values()) and not (self._readmit and self._alone):
-            return "this photo or booking was removed; to undo that, enrol it alone with --readmit"
+            return Message(
+                "skipped, since this photo or booking was removed",
+                entry.source,
+                Remedy.READMIT_ALONE,
+            )
         if barred and not self._readmit:
-            return "this person was removed; --readmit overrides that"
+            return Message("skipped, since this person was removed", entry.source, Remedy.READMIT)
         return ""

@@ -32,7 +32,7 @@ _LEAST_AGREEMENT = 0.9  # a cosine; the crop is compressed, and its landmarks ar
 def back_up(database: Database, folder: Path) -> None:
     """Copy the database as it is at one moment, while others go on reading and writing."""
     if (folder / FILE).exists():
-        raise GalleryError(f"{folder}: there is a gallery here already; name a new folder")
+        raise GalleryError("there is a gallery here already; name a new folder", folder)
     make_private_folder(folder)
     remove_leftovers(folder)
     with scratch_database(folder) as (copy, path):

@@ -46,8 +46,9 @@ class Delimited:
                 lines.clear()
         except csv.Error as error:
             raise TableError(
-                f"{self._name}: a quote on line {first_line} is never closed, or is closed only "
-                "in a later row; remove it, or put quotes around the whole cell"
+                f"a quote on line {first_line} is never closed, or is closed only "
+                "in a later row; remove it, or put quotes around the whole cell",
+                self._name,
             ) from error
 
     def _lines(self) -> Iterator[str]:
@@ -83,11 +84,11 @@ def readings(content: bytes, name: str) -> list[Delimited]:
     text = decode_text(content)
     if text is None:
         raise TableError(
-            f"{name}: not UTF-8, UTF-16 or Windows-1252 text; save it as CSV UTF-8 or as .xlsx"
+            "not UTF-8, UTF-16 or Windows-1252 text; save it as CSV UTF-8 or as .xlsx", name
         )
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
-        raise TableError(f"{name}: over {MAX_ROWS:,} rows or lines; split the table")
+        raise TableError(f"over {MAX_ROWS:,} rows or lines; split the table", name)
     counts = {delimiter: text.count(delimiter) for delimiter in _DELIMITERS}
     if max(counts.values()) > MAX_CELLS:
-        raise TableError(f"{name}: over {MAX_CELLS:,} cells; split the table")
+        raise TableError(f"over {MAX_CELLS:,} cells; split the table", name)
     return [Delimited(text, delimiter, name) for delimiter, count in counts.items() if count]

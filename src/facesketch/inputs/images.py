@@ -51,7 +51,7 @@ class Pages:
     def read(self, number: int) -> np.ndarray:
         """The page with this number, from 1."""
         if not 1 <= number <= len(self):
-            raise ImageError(f"{self.name}: no page {number}; it has {len(self)}")
+            raise ImageError(f"no page {number}; it has {len(self)}", self.name)
         with _explained(self.name if len(self) == 1 else f"{self.name}, page {number}"):
             return self._decode(number - 1)
 
@@ -68,14 +68,14 @@ def read_file(path: PathLike) -> Encoded:
     try:
         if Path(path).is_dir():
             os.listdir(path)  # noqa: PTH208
-            raise ImageError(f"{name}: the folder holds no images")
+            raise ImageError("the folder holds no images", name)
         if Path(path).is_char_device():
-            raise ImageError(f"{name}: a device, and not a file")
+            raise ImageError("a device, and not a file", name)
         if Path(path).stat().st_size > limits.MAX_FILE_BYTES:
-            raise ImageError(f"{name}: the file is over 2 GB; scale the image down first")
+            raise ImageError("the file is over 2 GB; scale the image down first", name)
         return Encoded(name, Path(path).read_bytes())
     except (OSError, ValueError) as error:
-        raise ImageError(f"{name}: {getattr(error, 'strerror', None) or error}") from error
+        raise ImageError(f"{getattr(error, 'strerror', None) or error}", name) from error
 
 
 def read_image(source: ImageLike) -> np.ndarray:
@@ -86,7 +86,7 @@ def read_image(source: ImageLike) -> np.ndarray:
     """
     with open_pages(source) as pages:
         if len(pages) > 1:
-            raise ImageError(f"{pages.name}: it has {len(pages)} pages; save the one that you mean")
+            raise ImageError(f"it has {len(pages)} pages; save the one that you mean", pages.name)
         return pages.read(1)
 
 
@@ -119,7 +119,7 @@ def _opened(source: ImageLike, stack: ExitStack) -> Pages:
             f"{type(content).__name__}"
         )
     if not content:
-        raise ImageError(f"{name}: the file is empty")
+        raise ImageError("the file is empty", name)
     try:
         raster = Raster(bytes(content), name)
     except UnidentifiedImageError:
@@ -134,7 +134,7 @@ def _document(file: Encoded, stack: ExitStack) -> Pages:
     if is_transaction(file.content):
         photos = read_transaction(file).photos
         if not photos:
-            raise ImageError(f"{file.name}: the transaction holds no face photo")
+            raise ImageError("the transaction holds no face photo", file.name)
         limits.check_page_count(file.name, len(photos))
         rasters = [Raster(photo.content, photo.name) for photo in photos]
         return Pages(file.name, [one.sizes[0] for one in rasters], lambda n: rasters[n].page(0))
@@ -144,8 +144,8 @@ def _document(file: Encoded, stack: ExitStack) -> Pages:
         document = stack.enter_context(pdf.opened(file.content, file.name))
         return Pages(file.name, document.sizes, document.page)
     if PICTURE_START.match(file.content) or file.content.startswith(TIFF_STARTS):
-        raise ImageError(f"{file.name}: damaged, truncated or unsupported image")
-    raise ImageError(f"{file.name}: not an image ({_READABLE})")
+        raise ImageError("damaged, truncated or unsupported image", file.name)
+    raise ImageError(f"not an image ({_READABLE})", file.name)
 
 
 @contextmanager
@@ -158,10 +158,10 @@ def _explained(name: str) -> Iterator[None]:
     except Image.DecompressionBombError as error:
         raise limits.too_many_pixels(name) from error
     except MemoryError as error:
-        raise ImageError(f"{name}: too large for the free memory; scale it down first") from error
+        raise ImageError("too large for the free memory; scale it down first", name) from error
     except Exception as error:
         cause = str(error).strip()
-        raise ImageError(f"{name}: damaged or unsupported image ({cause})") from error
+        raise ImageError(f"damaged or unsupported image ({cause})", name) from error
 
 
 def to_bytes(image: np.ndarray) -> np.ndarray:

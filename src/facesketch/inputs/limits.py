@@ -20,7 +20,7 @@ MAX_CELLS = 30_000_000
 
 
 def too_many_pixels(name: str) -> ImageError:
-    return ImageError(f"{name}: over {MAX_PIXELS // 10**6} megapixels; scale it down first")
+    return ImageError(f"over {MAX_PIXELS // 10**6} megapixels; scale it down first", name)
 
 
 def check_size(name: str, width: int, height: int) -> None:
@@ -28,14 +28,14 @@ def check_size(name: str, width: int, height: int) -> None:
         raise too_many_pixels(name)
     if max(width, height) > MAX_SIDE:
         raise ImageError(
-            f"{name}: {width}×{height} has a side over {MAX_SIDE:,} pixels; crop it or scale it "
-            "down first"
+            f"{width}×{height} has a side over {MAX_SIDE:,} pixels; crop it or scale it down first",
+            name,
         )
 
 
 def check_page_count(name: str, count: int) -> None:
     if count > MAX_PAGES:
-        raise ImageError(f"{name}: over {MAX_PAGES} pages; save the pages with faces on their own")
+        raise ImageError(f"over {MAX_PAGES} pages; save the pages with faces on their own", name)
 
 
 def check_pages(name: str, sizes: Iterable[tuple[int, int]]) -> int:
@@ -46,7 +46,8 @@ def check_pages(name: str, sizes: Iterable[tuple[int, int]]) -> int:
         pixels += width * height
     if pixels > MAX_FILE_PIXELS:
         raise ImageError(
-            f"{name}: its pages hold over {MAX_FILE_PIXELS // 10**6} megapixels in all; save the "
-            "pages with faces on their own"
+            f"its pages hold over {MAX_FILE_PIXELS // 10**6} megapixels in all; save the "
+            "pages with faces on their own",
+            name,
         )
     return pixels

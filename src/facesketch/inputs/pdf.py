@@ -49,8 +49,8 @@ def opened(content: bytes, name: str) -> Iterator[Pdf]:
             document = pdfium.PdfDocument(content)
     except pdfium.PdfiumError as error:
         if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
-            raise ImageError(f"{name}: the PDF needs a password; save a copy without one") from None
-        raise ImageError(f"{name}: damaged or truncated PDF") from error
+            raise ImageError("the PDF needs a password; save a copy without one", name) from None
+        raise ImageError("damaged or truncated PDF", name) from error
     try:
         with _lock:
             pdf = Pdf(document, name)

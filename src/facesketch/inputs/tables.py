@@ -66,12 +66,13 @@ def read_table(source: PathLike | Encoded, keys: Collection[str]) -> Table:
     except FacesketchError:
         raise
     except OSError as error:
-        raise TableError(f"{name}: {error.strerror or error}") from error
+        raise TableError(f"{error.strerror or error}", name) from error
     except Exception as error:  # the zip and XML readers raise every kind on a damaged file
-        raise TableError(f"{name}: damaged table ({error})") from error
+        raise TableError(f"damaged table ({error})", name) from error
     raise TableError(
-        f"{name}: found no header row with two or more columns, one named {' or '.join(keys)} "
-        f"(the first {_HEADER_WITHIN} rows are searched, and hidden sheets are not)"
+        f"found no header row with two or more columns, one named {' or '.join(keys)} "
+        f"(the first {_HEADER_WITHIN} rows are searched, and hidden sheets are not)",
+        name,
     )
 
 
@@ -83,12 +84,12 @@ def _sheets(source: PathLike | Encoded, name: str) -> Sequence[Sequence[_Grid]]:
         with Path(source).open("rb") as file:
             content = file.read(MAX_TABLE_BYTES + 1)
     if not content:
-        raise TableError(f"{name}: the file is empty")
+        raise TableError("the file is empty", name)
     if len(content) > MAX_TABLE_BYTES:
-        raise TableError(f"{name}: over {MAX_TABLE_BYTES // 10**6} MB; split the table")
+        raise TableError(f"over {MAX_TABLE_BYTES // 10**6} MB; split the table", name)
     if content.startswith(_OLD_OFFICE):
         raise TableError(
-            f"{name}: an old .xls workbook, or one with a password; save it as a plain .xlsx"
+            "an old .xls workbook, or one with a password; save it as a plain .xlsx", name
         )
     if content.startswith(_ZIP):
         from facesketch.inputs.workbook import visible_sheets
@@ -131,16 +132,16 @@ def _trimmed(row: list[str]) -> list[str]:
 def _table(name: str, header: _Header) -> Table:
     columns = header.columns
     if len(columns) > MAX_COLUMNS:
-        raise TableError(f"{name}: over {MAX_COLUMNS:,} columns; delete those that aren't needed")
+        raise TableError(f"over {MAX_COLUMNS:,} columns; delete those that aren't needed", name)
     if twice := [column for column, count in Counter(columns).items() if column and count > 1]:
-        raise TableError(f"{name}: two columns are named {twice[0]!r}; rename one")
+        raise TableError(f"two columns are named {twice[0]!r}; rename one", name)
     table, cells_read = Table(name, [column for column in columns if column], {}, []), 0
     first = columns.index(table.columns[0])
     for number, row in enumerate(header.grid.below(header.row, columns), header.row + 1):
         cells, cells_read = _trimmed(row), cells_read + len(row)
         if (cells and number > MAX_ROWS) or number > 2 * MAX_ROWS or cells_read > MAX_CELLS:
             raise TableError(
-                f"{name}: over {MAX_ROWS:,} rows or {MAX_CELLS:,} cells; split the table"
+                f"over {MAX_ROWS:,} rows or {MAX_CELLS:,} cells; split the table", name
             )
         # Joined exports repeat their header. One cell is tried first, since that is cheap.
         repeats_header = (

@@ -86,11 +86,11 @@ def read_transaction(file: Encoded) -> Transaction:
     """The booking in a transaction. Fingerprints and other kinds of record are not read."""
     if not is_transaction(file.content):
         cause = "not an ANSI/NIST-ITL transaction in the traditional encoding (XML is not read)"
-        raise ImageError(f"{file.name}: {cause if file.content else 'the file is empty'}")
+        raise ImageError(f"{cause if file.content else 'the file is empty'}", file.name)
     try:
         (_, _, header, _), *records = _records(file)
     except (ValueError, nistitl.NistException) as error:
-        raise ImageError(f"{file.name}: damaged transaction ({error})") from error
+        raise ImageError(f"damaged transaction ({error})", file.name) from error
     transaction = Transaction(file.name, booking=_first(header, _TCN) or None)
     _add_details(transaction, header, [fields for _, kind, fields, _ in records if kind == 2])
     pictures = [record for record in records if record[1] == 10]
@@ -125,7 +125,7 @@ def _records(file: Encoded) -> Iterator[tuple[int, int, Fields, bytes]]:
             image = _IMAGE_FIELD.search(content, start, end)
             text_end = image.start() if image else end - 1
             if (text_bytes := text_bytes + text_end - start) > MAX_TEXT_BYTES:
-                raise ImageError(f"{file.name}: over {MAX_TEXT_BYTES:,} bytes of text fields")
+                raise ImageError(f"over {MAX_TEXT_BYTES:,} bytes of text fields", file.name)
             fields = _fields(content[start:text_end])
             yield number, kind, fields, content[image.end() : end - 1] if image else b""
         if number == 1:
@@ -133,7 +133,7 @@ def _records(file: Encoded) -> Iterator[tuple[int, int, Fields, bytes]]:
                 raise ValueError("its header does not list its records")
             kinds += [int(listed[0]) for listed in fields[_CNT][1:]]
             if len(kinds) > MAX_RECORDS:
-                raise ImageError(f"{file.name}: over {MAX_RECORDS:,} records; split the export")
+                raise ImageError(f"over {MAX_RECORDS:,} records; split the export", file.name)
         start = end
     if content[start:].strip(b"\0\r\n \x1a"):
         raise ValueError("more follows its last record; export one transaction to a file")
@@ -208,8 +208,9 @@ def _add_details(transaction: Transaction, header: Fields, people: list[Fields])
             seen.update(subfield[0] for subfield in one.get(number, []) if subfield[0])
     if len({_first(one, _NAM) for one in described} - {""}) > 1 or len(identifiers[_FBI]) > 1:
         raise ImageError(
-            f"{transaction.name}: it describes several people, as the answer to a search does; "
-            "export one booking to a file"
+            "it describes several people, as the answer to a search does; "
+            "export one booking to a file",
+            transaction.name,
         )
     for number, column in _COLUMNS.items():
         values = (
@@ -264,7 +265,7 @@ def _from_bare_pixels(name: str, fields: Fields, pixels: bytes) -> bytes:
     if len(values) == height * width:
         return encode_image(values.reshape(height, width))
     if len(values) != height * width * 3:
-        raise ImageError(f"{name}: its pixels do not fill the {width}×{height} that it states")
+        raise ImageError(f"its pixels do not fill the {width}×{height} that it states", name)
     # The standard stores whole planes, one colour after another, but many systems store each
     # pixel's three colours together. Read the right way, neighbouring pixels are alike.
     layouts = values.reshape(3, height, width).transpose(1, 2, 0), values.reshape(height, width, 3)

@@ -52,7 +52,7 @@ class Sheet:
         with self._sheet._get_source() as source:
             xml = source.read()
         if xml.count(b"row>") > MAX_ROWS:
-            raise TableError(f"{self._name}: over {MAX_ROWS:,} rows; split the table")
+            raise TableError(f"over {MAX_ROWS:,} rows; split the table", self._name)
         merged = defaultdict(list)
         parts = ElementTree.iterparse(io.BytesIO(xml)) if _FORMULA_OR_MERGE.search(xml) else ()
         for _, element in parts:
@@ -66,8 +66,9 @@ class Sheet:
                     continue
                 if tag == "c":
                     raise TableError(
-                        f"{self._name}: cell {place} holds a formula that was never calculated; "
-                        "open the file in a spreadsheet program, and save it again"
+                        f"cell {place} holds a formula that was never calculated; "
+                        "open the file in a spreadsheet program, and save it again",
+                        self._name,
                     )
                 merged[row].append((column - 1, last_row))
         return merged
@@ -83,12 +84,12 @@ class Sheet:
 def visible_sheets(content: bytes, name: str) -> list[Sheet]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if "xl/workbook.xml" not in archive.namelist():
-            raise TableError(f"{name}: not an .xlsx workbook; save it as .xlsx or as CSV")
+            raise TableError("not an .xlsx workbook; save it as .xlsx or as CSV", name)
         # Pictures in the workbook are never unzipped.
         read = (one for one in archive.infolist() if not one.filename.startswith("xl/media/"))
         if sum(one.file_size for one in read) > MAX_TABLE_BYTES:
             raise TableError(
-                f"{name}: over {MAX_TABLE_BYTES // 10**6} MB when unzipped; split the table"
+                f"over {MAX_TABLE_BYTES // 10**6} MB when unzipped; split the table", name
             )
         stale = bool(_RECALCULATE.search(archive.read("xl/workbook.xml")))
     book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)

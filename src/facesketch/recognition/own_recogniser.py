@@ -81,7 +81,7 @@ def _recogniser_in(path: PathLike, photos: list[Face]) -> Recogniser:
         output = network(np.zeros((1, 3, SIDE, SIDE)))[0]
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise StyleError(
-            f"{path}: not an ONNX face recogniser that takes 1×3×{SIDE}×{SIDE} floats ({error})"
+            f"not an ONNX face recogniser that takes 1×3×{SIDE}×{SIDE} floats ({error})", path
         ) from error
     crops = [crop_of(photo, grey=False) for photo in photos]
     parts = [
@@ -91,7 +91,7 @@ def _recogniser_in(path: PathLike, photos: list[Face]) -> Recogniser:
     ]
     separations = [_separation(part, crops) for part in parts]
     if not any(one > _LEAST_SEPARATION for one in separations):
-        raise StyleError(f"{path}: its output does not tell faces apart; is it a face recogniser?")
+        raise StyleError("its output does not tell faces apart; is it a face recogniser?", path)
     return parts[np.nanargmax(separations)]
 
 

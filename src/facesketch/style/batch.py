@@ -184,5 +184,5 @@ def _written(job: Job, made: Made, origin: str) -> Made | FacesketchError:
     except OSError as error:
         if error.errno in _NO_ROOM:
             raise
-        return OutputError(f"{job.file}: cannot write {job.output} ({error.strerror})")
+        return OutputError(f"cannot write {job.output} ({error.strerror})", job.file)
     return made

@@ -92,4 +92,4 @@ def read_pairs(
     pairs = [result for result in results if isinstance(result, Pair)]
     if sum(pair.swapped for pair in pairs) > len(pairs) / 2:
         raise PairingError("the photos look like sketches, and the reverse; name the photos first")
-    return pairs, [str(result) for result in results if isinstance(result, FacesketchError)]
+    return pairs, [result.message for result in results if isinstance(result, FacesketchError)]
