@@ -19,16 +19,18 @@ class Refused(Exception):
     pass
 
 
+def client_for(address):
+    """A client of the server that printed this address."""
+    base, token = address.split("?token=")
+    assert base.startswith("http://127.0.0.1:")
+    headers = {"Authorization": f"Bearer {token}"}
+    return httpx.Client(base_url=f"{base}api/", headers=headers, timeout=120, trust_env=False)
+
+
 @contextmanager
 def api_client(*arguments):
-    with serving(*arguments) as address:
-        base, token = address.split("?token=")
-        assert base.startswith("http://127.0.0.1:")
-        headers = {"Authorization": f"Bearer {token}"}
-        with httpx.Client(
-            base_url=f"{base}api/", headers=headers, timeout=120, trust_env=False
-        ) as client:
-            yield client
+    with serving(*arguments) as address, client_for(address) as client:
+        yield client
 
 
 def upload(api, **roles):

@@ -1,76 +1,28 @@
-"""Routes that find faces and draw."""
+"""Routes that draw."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-import cv2
-import numpy as np
-from fastapi import APIRouter, Form, HTTPException, Response, UploadFile
+from fastapi import APIRouter, Form, Response, UploadFile
 
 from facesketch import assets
-from facesketch.errors import NoFaceError
-from facesketch.faces.face import Choice, Face, page_of
-from facesketch.inputs.images import Encoded, encode_image, open_pages
+from facesketch.faces.face import Choice
+from facesketch.inputs.images import Encoded, encode_image
 from facesketch.portrait.methods import DEFAULT, method_for
-from facesketch.reports import data_url, media_type
 from facesketch.style.picture import Picture
+from facesketch.web.previews import image_response
+from facesketch.web.shelf import BUILTIN
 from facesketch.web.workload import PRINT_COST
-from facesketch.web.workspace import BUILTIN, Shared
+from facesketch.web.workspace import Shared
 
 router = APIRouter(tags=["Draw"])
-_PREVIEW = 1000
-
-
-def image_response(content: bytes | None) -> Response:
-    if content is None:
-        raise HTTPException(404, "that picture is no longer held")
-    return Response(content, media_type=media_type(content))
-
-
-def inspected(file: Encoded) -> dict[str, Any]:
-    """The page with the largest face. A file of several pages also lists them all, as `pages`."""
-    try:
-        faces = Choice(face="all").faces(file)
-    except NoFaceError:
-        faces = []
-    with open_pages(file) as pages:
-        seen = []
-        for number in range(1, len(pages) + 1):
-            own = [face for face in faces if page_of(face) == number]
-            seen.append(_described_page(own[0].image if own else pages.read(number), own))
-    if len(seen) == 1:
-        return seen[0]
-    seen = [{**page, "page": number} for number, page in enumerate(seen, 1)]
-    return {**seen[page_of(faces[0]) - 1 if faces else 0], "pages": seen}
-
-
-def _described_page(image: np.ndarray, faces: list[Face]) -> dict[str, Any]:
-    height, width = image.shape[:2]
-    shrink = min(_PREVIEW / max(height, width), 1)
-    size = max(round(width * shrink), 1), max(round(height * shrink), 1)
-    return {
-        "width": width,
-        "height": height,
-        "faces": [{"eyes": one.eyes.round(2).tolist(), "drawn": one.is_sketch} for one in faces],
-        "preview": data_url(
-            encode_image(cv2.resize(image, size, interpolation=cv2.INTER_AREA), ".jpg")
-        ),
-    }
-
-
-@router.post("/faces")
-async def faces(shared: Shared, image: UploadFile) -> dict[str, Any]:
-    """The faces in an image, the largest first, and an upright preview that any browser shows.
-
-    Of several pages, it is the one with the largest face, and `pages` gives the same for each.
-    """
-    return await shared.workload.run(lambda files: inspected(files[0]), [image])
 
 
 @router.post("/draw/{to}", response_class=Response)
 async def draw(
     shared: Shared,
     to: Literal["sketch", "photo"],
-    image: UploadFile,
+    image: UploadFile | None = None,
+    upload: Annotated[str | None, Form(description="An ID, in place of the image")] = None,
     style: Annotated[str, Form()] = BUILTIN,
     method: Annotated[str, Form()] = DEFAULT,
     stitch: Annotated[str | None, Form()] = None,
@@ -94,13 +46,15 @@ async def draw(
             response.headers["X-Several-Faces"] = "took the largest"
         return response
 
-    return await shared.workload.run(work, [image], PRINT_COST * picture.most_pixels)
+    given = shared.store.given([image], [upload])
+    return await shared.workload.run(work, given, PRINT_COST * picture.most_pixels)
 
 
 @router.post("/frame", response_class=Response)
 async def frame(
     shared: Shared,
-    image: UploadFile,
+    image: UploadFile | None = None,
+    upload: Annotated[str | None, Form(description="An ID, in place of the image")] = None,
     eyes: Annotated[str | None, Form()] = None,
     face: Annotated[int | None, Form()] = None,
     scale: Annotated[int, Form(ge=1, le=5)] = 1,
@@ -120,7 +74,7 @@ async def frame(
             found = Picture(to, method_for(method)).with_headroom(found, direction)
         return encode_image(found.as_found(scale))
 
-    return image_response(await shared.workload.run(work, [image]))
+    return image_response(await shared.workload.run(work, shared.store.given([image], [upload])))
 
 
 @router.get("/starter/{kind}/{number}", response_class=Response)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from facesketch.errors import SettingsError
 from facesketch.gallery.enrolment import Enrolment
@@ -14,12 +14,12 @@ from facesketch.gallery.people import Person
 from facesketch.gallery.removal import Removal
 from facesketch.inputs.images import Encoded, encode_image
 from facesketch.inputs.listing import passed_over_summary
-from facesketch.web.drawing import image_response
-from facesketch.web.staging import Job
-from facesketch.web.workspace import BUILTIN, Shared
+from facesketch.web.jobs import Job
+from facesketch.web.previews import image_response
+from facesketch.web.shelf import BUILTIN
+from facesketch.web.workspace import Number, Shared
 
 router = APIRouter(tags=["Gallery"])
-Number = Annotated[int, Field(ge=0, lt=2**62)]
 
 
 class Signed(BaseModel):
@@ -76,7 +76,7 @@ class Removing(Signed):
 @router.post("/enrolments")
 async def enroll(shared: Shared, asked: Enrolling) -> dict[str, str]:
     """A job that enrols a batch's photos, with its table if it has one. It uses the batch up."""
-    batch = shared.staging.batch(asked.batch)
+    batch = shared.store.batch(asked.batch)
 
     def work(job: Job) -> None:
         tables, so_far = batch.of("table"), Enrolment()
@@ -97,7 +97,7 @@ async def enroll(shared: Shared, asked: Enrolling) -> dict[str, str]:
             "passed_over_summary": passed_over_summary(summary.passed_over),
         }
 
-    return {"job": shared.staging.start(work, consuming=asked.batch)}
+    return shared.store.start(Job("enrolment", work), batch, consuming=True)
 
 
 @router.get("/people")

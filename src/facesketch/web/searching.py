@@ -8,9 +8,8 @@ from facesketch.faces.face import Choice
 from facesketch.gallery.export import export
 from facesketch.gallery.results import SearchResult
 from facesketch.inputs.images import Encoded
-from facesketch.web.drawing import image_response
-from facesketch.web.people import Number
-from facesketch.web.workspace import Shared
+from facesketch.web.previews import image_response
+from facesketch.web.workspace import Number, Shared
 
 router = APIRouter(tags=["Search"])
 
@@ -51,7 +50,7 @@ async def search(
             show=show,
         )
 
-    return (await shared.workload.run(work, images)).to_json()
+    return (await shared.workload.run(work, shared.store.given(images))).to_json()
 
 
 @router.get("/searches")

@@ -20,6 +20,7 @@ from fastapi.security import HTTPBearer
 import facesketch
 from facesketch.errors import FacesketchError, GalleryError, NotFoundError, SettingsError
 from facesketch.gallery.gallery import Gallery
+from facesketch.gallery.history import operator_name
 from facesketch.gallery.results import NOTICE
 from facesketch.gallery.starter import starter_gallery
 from facesketch.portrait.methods import METHODS
@@ -28,10 +29,15 @@ from facesketch.style.style import Style
 from facesketch.web import drawing, people, searching, styles, uploads
 from facesketch.web.guard import Guard
 from facesketch.web.scratch import own_scratch
-from facesketch.web.workspace import BUILTIN, Shared, Shelf, Workspace
+from facesketch.web.shelf import BUILTIN, Shelf
+from facesketch.web.wording import explained
+from facesketch.web.workspace import Shared, Workspace
 
 log = logging.getLogger("facesketch")
-_STATIC = {path.name: path for path in Path(__file__).with_name("static").iterdir()}
+_STATIC_FOLDER = Path(__file__).with_name("static")
+_STATIC = {
+    path.relative_to(_STATIC_FOLDER).as_posix(): path for path in _STATIC_FOLDER.rglob("*.*")
+}
 _PAGES = {**_STATIC, "": _STATIC["index.html"], "docs": _STATIC["docs.html"]}
 # Named here, since on Windows the registry decides what the standard library says.
 _TYPES = {
@@ -47,6 +53,7 @@ def state(shared: Shared) -> dict[str, Any]:
     """What there is to choose from."""
     return {
         "gallery": None if shared.starter else shared.gallery.folder.absolute().name,
+        "login": operator_name(None),
         "people": len(shared.gallery),
         "columns": shared.gallery.columns(),
         "styles": [BUILTIN, *shared.shelf.files()],
@@ -61,10 +68,7 @@ async def _explained(_: Request, error: Exception) -> JSONResponse:
         wrong = (f"{one['loc'][-1]}: {one['msg']}" for one in error.errors())
         return JSONResponse({"detail": "; ".join(wrong).encode(errors="replace").decode()}, 422)
     status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 422)
-    return JSONResponse(
-        {"detail": str(error).encode(errors="replace").decode(), "error": type(error).__name__},
-        status,
-    )
+    return JSONResponse(explained(error), status)
 
 
 def application(workspace: Workspace, token: str, hosts: Collection[str]) -> Guard:
@@ -79,9 +83,8 @@ def application(workspace: Workspace, token: str, hosts: Collection[str]) -> Gua
     for kind in (FacesketchError, OSError, UnicodeError, RequestValidationError):
         app.add_exception_handler(kind, _explained)
 
-    @app.get("/", include_in_schema=False)
-    @app.get("/{name}", include_in_schema=False)
-    async def page(name: str = "") -> FileResponse:
+    @app.get("/{name:path}", include_in_schema=False)
+    async def page(name: str) -> FileResponse:
         if name not in _PAGES:
             raise NotFoundError("no such page")
         return FileResponse(_PAGES[name], media_type=_TYPES[_PAGES[name].suffix])
@@ -130,5 +133,5 @@ def run(
         _warm_up()
         announce(f"http://{host}:{port}/?token={token}")
         log.info("Open that address in a browser. Ctrl-C stops the server.")
-        with closing(workspace.staging), suppress(KeyboardInterrupt):
+        with closing(workspace.store), suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])

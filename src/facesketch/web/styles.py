@@ -17,7 +17,8 @@ from facesketch.reports import data_url
 from facesketch.style.pairs import Pair
 from facesketch.style.preview import preview
 from facesketch.style.style import Style
-from facesketch.web.staging import Batch, Job
+from facesketch.web.batches import Batch
+from facesketch.web.jobs import Job
 from facesketch.web.workload import LEAST_PIXELS
 from facesketch.web.workspace import Shared
 
@@ -44,8 +45,8 @@ Sides = list[tuple[Upload, Eyes | None]]
 
 def _sides(batch: Batch, pair: NamedPair) -> Sides:
     return [
-        (batch.get("photos", pair.photo), pair.photo_eyes),
-        (batch.get("sketches", pair.sketch), pair.sketch_eyes),
+        (batch.named("photos", pair.photo), pair.photo_eyes),
+        (batch.named("sketches", pair.sketch), pair.sketch_eyes),
     ]
 
 
@@ -78,7 +79,7 @@ def _reviewed(sides: Sides) -> dict[str, Any]:
 @router.post("/pairing/{batch}")
 async def pair_batch(shared: Shared, batch: str) -> dict[str, str]:
     """A job that pairs a batch's files, by name or by its table, and aligns them."""
-    held = shared.staging.batch(batch)
+    held = shared.store.batch(batch)
 
     def work(job: Job) -> None:
         listed = [list_uploads(held.of(role)) for role in ("photos", "sketches")]
@@ -97,13 +98,13 @@ async def pair_batch(shared: Shared, batch: str) -> dict[str, str]:
             "sketches": [one.name for one in sketches.values()],
         }
 
-    return {"job": shared.staging.start(work)}
+    return shared.store.start(Job("pairing", work), held)
 
 
 @router.post("/pairing/{batch}/pair")
 async def review_pair(shared: Shared, batch: str, pair: NamedPair) -> dict[str, Any]:
     """Align one pair of a batch, with the eyes that the user set."""
-    sides = _sides(shared.staging.batch(batch), pair)
+    sides = _sides(shared.store.batch(batch), pair)
     return await shared.workload.run(lambda _: _reviewed(sides), extra=10 * LEAST_PIXELS)
 
 
@@ -111,7 +112,7 @@ async def review_pair(shared: Shared, batch: str, pair: NamedPair) -> dict[str, 
 async def train(shared: Shared, training: Training) -> dict[str, str]:
     """A job that trains a style from these pairs of a batch, and adds it to the styles."""
     shared.shelf.check_free(training.name)
-    sides = [_sides(shared.staging.batch(training.batch), pair) for pair in training.pairs]
+    sides = [_sides(shared.store.batch(training.batch), pair) for pair in training.pairs]
 
     def work(job: Job) -> None:
         style = Style.from_pairs(list(Threads().map(_pair, sides, "Aligning")))
@@ -119,4 +120,4 @@ async def train(shared: Shared, training: Training) -> dict[str, str]:
         shown = data_url(encode_image(preview(style))) if len(style) > 1 else None
         job.result = {"name": shared.shelf.add(training.name, style), "preview": shown}
 
-    return {"job": shared.staging.start(work)}
+    return shared.store.start(Job("training", work), shared.store.batch(training.batch))

@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from fastapi import HTTPException, UploadFile
+from fastapi import HTTPException
 
 from facesketch.execution.threads import cores
 from facesketch.inputs.images import Encoded, open_pages
 from facesketch.inputs.limits import MAX_PIXELS
+from facesketch.inputs.listing import Upload
 
 R = TypeVar("R")
 
@@ -18,14 +19,9 @@ LEAST_PIXELS = 4_000_000  # what even a thumbnail counts for, since drawing it t
 PRINT_COST = 20  # drawing a pixel of strokes takes the memory of this many decoded ones
 
 
-def _read(upload: UploadFile) -> Encoded:
-    upload.file.seek(0)
-    return Encoded(upload.filename or "upload", upload.file.read())
-
-
-def _pixels_in(upload: UploadFile) -> int:
+def _pixels_in(upload: Upload) -> int:
     """From the headers alone. A file that is no image, or is past a limit, is refused here."""
-    with open_pages(_read(upload)) as pages:
+    with open_pages(upload.read()) as pages:
         return sum(width * height for width, height in pages.sizes)
 
 
@@ -38,7 +34,7 @@ class Workload:
         self._sizer = ThreadPoolExecutor(1, "size")  # so that one waiting file is in memory at most
 
     async def run(
-        self, work: Callable[[list[Encoded]], R], uploads: Sequence[UploadFile] = (), extra: int = 0
+        self, work: Callable[[list[Encoded]], R], uploads: Sequence[Upload] = (), extra: int = 0
     ) -> R:
         """`work` on the uploaded files, which stay on disk until their turn comes."""
         pixels = 0
@@ -49,7 +45,7 @@ class Workload:
             raise HTTPException(503, "busy; try again in a moment", {"Retry-After": "1"})
         self.waiting += cost
         try:
-            job = self._pool.submit(lambda: work([*map(_read, uploads)]))
+            job = self._pool.submit(lambda: work([one.read() for one in uploads]))
             return await asyncio.wrap_future(job)
         finally:
             self.waiting -= cost

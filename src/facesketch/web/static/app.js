@@ -1,35 +1,63 @@
-import { shared } from "./api.js";
-import { count, empty, fill, h } from "./dom.js";
-import { drawView } from "./draw.js";
-import { galleryView } from "./gallery.js";
-import { logView } from "./log.js";
-import { searchView } from "./search.js";
-import { stylesView } from "./styles.js";
+// The page's frame: its header, and the view that the address names.
+import { address, go, lastIn, link } from "./core/address.js";
+import { h, mount } from "./core/render.js";
+import { operator, server, serverState } from "./core/session.js";
+import { count } from "./core/text.js";
+import { button } from "./parts/controls.js";
+import { icon } from "./parts/icons.js";
+import { preferences } from "./parts/preferences.js";
+import { status } from "./parts/status.js";
+import { VIEWS } from "./views/index.js";
 
-const main = document.querySelector("main");
-// Each builds its view, and may return what to do whenever the view is opened.
-const BUILDERS = { draw: drawView, search: searchView, gallery: galleryView, styles: stylesView, log: logView };
+let choosingPreferences = false;
 
-function start() {
-  const views = Object.entries(BUILDERS).map(([name, build]) => {
-    const element = h("section", { "data-view": name, hidden: true });
-    return { name, element, opened: build(element) };
-  });
-  fill(main, views.map((view) => view.element));
-  shared.addEventListener("change", () => fill(document.querySelector("#about"),
-    `${shared.gallery ?? "Starter faces"} · ${count(shared.people, "person", "people")} · `, h("a", { href: "docs" }, "API")));
-  shared.dispatchEvent(new Event("change"));
-
-  function route() {
-    const current = views.find((view) => `#${view.name}` === location.hash) ?? views[0];
-    for (const view of views) {
-      view.element.hidden = view !== current;
-      document.querySelector(`nav a[href="#${view.name}"]`).ariaCurrent = view === current ? "page" : null;
-    }
-    current.opened?.();
+function navigation(current) {
+  function item({ name, title, icon: symbol }) {
+    const isCurrent = name === (current.under ?? current.name);
+    // From elsewhere, a view opens where it was left. From inside, its link leads to its start.
+    const href = isCurrent ? link(name) : lastIn(name);
+    return h("a", { href, "aria-current": isCurrent ? "page" : null }, icon(symbol), title);
   }
-  addEventListener("hashchange", route);
-  route();
+  const listed = VIEWS.filter((view) => !view.under);
+  return h("nav", { class: "views", "aria-label": "Views" }, listed.map(item));
 }
 
-shared.refresh().then(start, (error) => fill(main, empty("This page cannot start", error.message)));
+function about() {
+  const { gallery, people, login } = server();
+  const size = count(people, "person", "people");
+  const name = operator() ?? login;
+  return [
+    h("span", { class: "about" }, `${gallery ?? "Starter faces"} · ${size}`),
+    button(h("span", {}, name), () => (choosingPreferences = true), {
+      look: "quiet operator",
+      icon: "person",
+      "aria-label": `Preferences of ${name}`,
+    }),
+  ];
+}
+
+function page() {
+  const { view: name, path, fields } = address();
+  const view = VIEWS.find((one) => one.name === name) ?? VIEWS[0];
+  const ready = serverState.ask().value !== undefined;
+  document.title = `${view.title} · facesketch`;
+  return [
+    h(
+      "header",
+      {},
+      h("span", { class: "brand" }, h("img", { src: "icon.svg", alt: "" }), "facesketch"),
+      navigation(view),
+      ready && about(),
+    ),
+    h(
+      "main",
+      { "data-view": view.name },
+      !ready && status(serverState, "Starting…"),
+      ready && h(view.component, { path, fields }),
+      choosingPreferences && preferences(() => (choosingPreferences = false)),
+    ),
+  ];
+}
+
+if (!address().view) go(VIEWS[0].name, {}, { replace: true });
+mount(document.body, page);

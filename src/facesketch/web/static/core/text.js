@@ -1,0 +1,15 @@
+// Small pieces of wording.
+
+export function count(number, one, many = `${one}s`) {
+  return `${number.toLocaleString()} ${number === 1 ? one : many}`;
+}
+
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** A time from the server, in the user's own time zone and format. */
+export function localTime(time) {
+  return new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+}
+
+/** An ID that is a path, cut to its end: the start is the same for everybody. */
+export const shortId = (id) => id.replace(/^.*[\\/](?=[^\\/]+[\\/][^\\/]+$)/, "…/");

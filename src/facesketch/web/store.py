@@ -1,0 +1,111 @@
+"""The one store of uploads and jobs. Each has an ID, which the page's address holds."""
+
+import io
+import threading
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import BinaryIO, Literal
+
+from fastapi import HTTPException, UploadFile
+
+from facesketch.errors import NotFoundError, SettingsError
+from facesketch.inputs.listing import Upload
+from facesketch.web.batches import GONE, Batch
+from facesketch.web.jobs import Job
+
+# Each batch is an open file, of which macOS allows a process 256.
+MOST_BATCHES = 32  # of each purpose; the one that was used longest ago makes room
+MOST_JOBS = 32  # that wait, and again that are remembered once they have ended
+
+
+@dataclass(frozen=True)
+class _InRequest:
+    file: BinaryIO
+
+    def open(self, mode: Literal["rb"]) -> BinaryIO:
+        self.file.seek(0)
+        return io.BytesIO(self.file.read())
+
+
+class Store:
+    """Threads may share it. Jobs run one at a time, in the order in which they were started."""
+
+    def __init__(self) -> None:
+        self._batches: dict[str, Batch] = {}  # the one that was used last comes last
+        self._jobs: dict[str, Job] = {}
+        self._lock = threading.RLock()
+        self._worker = ThreadPoolExecutor(1, "job")
+
+    def open(self, purpose: str, too_large: Iterable[str] = ()) -> Batch:
+        with self._lock:
+            idle = [one for one in self.batches(purpose) if not (one.job and one.job.running)]
+            if len(idle) >= MOST_BATCHES:
+                self.discard(idle[0].id)
+            batch = Batch(purpose, too_large)
+            self._batches[batch.id] = batch
+            return batch
+
+    def batches(self, purpose: str) -> list[Batch]:
+        with self._lock:
+            return [batch for batch in self._batches.values() if batch.purpose == purpose]
+
+    def batch(self, key: str) -> Batch:
+        with self._lock:
+            if key not in self._batches:
+                raise NotFoundError(GONE)
+            self._batches[key] = self._batches.pop(key)
+            return self._batches[key]
+
+    def upload(self, key: str) -> Upload:
+        return self.batch(key.partition("-")[0]).with_id(key)
+
+    def given(
+        self, files: Sequence[UploadFile | None] | None = (), ids: Sequence[str | None] | None = ()
+    ) -> list[Upload]:
+        """A request's pictures: those that came with it, and then those that it names by ID."""
+        sent = [
+            Upload(one.filename or "upload", _InRequest(one.file)) for one in files or () if one
+        ]
+        if not (uploads := sent + [self.upload(key) for key in ids or () if key]):
+            raise SettingsError("send a picture, or the ID of an upload")
+        return uploads
+
+    def discard(self, key: str) -> None:
+        """Delete a batch's uploads, and stop and forget its job."""
+        with self._lock:
+            batch = self._batches.pop(key, None)
+            if batch and batch.job:
+                self._jobs.pop(batch.job.id, None)
+        if batch:
+            if batch.job:
+                batch.job.cancel()
+            batch.close()
+
+    def start(self, job: Job, batch: Batch, *, consuming: bool = False) -> dict[str, str]:
+        """Queue a batch's next job, and give a route's answer. `consuming` deletes the batch."""
+        with self._lock:
+            if batch.job and batch.job.running:
+                raise HTTPException(409, "these files are already being worked on")
+            ended = [one.id for one in self._jobs.values() if not one.running]
+            if len(self._jobs) - len(ended) >= MOST_JOBS:
+                raise HTTPException(503, "busy; try again in a moment")
+            for old in ended[:-MOST_JOBS]:
+                del self._jobs[old]
+            if consuming:
+                self._batches.pop(batch.id, None)
+            job.start(self._worker, batch.close if consuming else lambda: None)
+            self._jobs[job.id] = batch.job = job
+        return {"job": job.id}
+
+    def job(self, key: str) -> Job:
+        if not (job := self._jobs.get(key)):
+            raise NotFoundError("no such job")
+        return job
+
+    def close(self) -> None:
+        for job in list(self._jobs.values()):
+            job.cancel()
+        self._worker.shutdown()
+        for key in list(self._batches):
+            self.discard(key)
