@@ -76,6 +76,16 @@ class Pair:
         )
 
 
+def look_swapped(swapped: Sequence[bool]) -> bool:
+    """Whether so many pairs look `swapped` that the two folders must have been."""
+    return sum(swapped) > len(swapped) / 2
+
+
+def check_not_swapped(pairs: Sequence[Pair]) -> None:
+    if look_swapped([pair.swapped for pair in pairs]):
+        raise PairingError("the photos look like sketches, and the reverse; name the photos first")
+
+
 def _read(choice: Choice, files: Sequence[Encoded]) -> Pair:
     return Pair.of(*map(choice.only, files))
 
@@ -90,6 +100,5 @@ def read_pairs(
         for _, result in executor.attempt(work, files, "Aligning", lambda two: [*map(fetch, two)])
     ]
     pairs = [result for result in results if isinstance(result, Pair)]
-    if sum(pair.swapped for pair in pairs) > len(pairs) / 2:
-        raise PairingError("the photos look like sketches, and the reverse; name the photos first")
+    check_not_swapped(pairs)
     return pairs, [result.message for result in results if isinstance(result, FacesketchError)]

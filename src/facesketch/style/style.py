@@ -30,7 +30,7 @@ from facesketch.recognition.synthesis_matcher import (
     SynthesisMatcher,
     check_strategy,
 )
-from facesketch.style.pairs import MOST_SCALE, Pair, Scan, read_pairs
+from facesketch.style.pairs import MOST_SCALE, Pair, Scan, check_not_swapped, read_pairs
 from facesketch.style.picture import Picture, Size
 from facesketch.synthesis.direction import Direction, Method
 
@@ -89,11 +89,25 @@ class Style:
             *(pair.remark for pair in read if pair.remark),
         ]:
             log.warning("%s", message)
-        style = cls.from_pairs(read)
+        style = cls.learn(read, strategy, chosen, method, executor)
         style.skipped = pairing.problems + failures
         style.passed_over = pairing.passed_over
-        if chosen:
-            style.learn_search(strategy, chosen, method, executor)
+        return style
+
+    @classmethod
+    def learn(
+        cls,
+        pairs: Sequence[Pair],
+        strategy: str | None = None,
+        classifier: str | Classifier | None = "rs-lda",
+        method: str | Method = "mrf",
+        executor: Executor | None = None,
+    ) -> "Style":
+        """As `train`, from pairs that are already aligned."""
+        check_not_swapped(pairs)
+        style = cls.from_pairs(pairs)
+        if classifier:
+            style.learn_search(strategy, classifier, method, executor)
         return style
 
     @classmethod

@@ -115,8 +115,7 @@ async def train(shared: Shared, training: Training) -> dict[str, str]:
     sides = [_sides(shared.store.batch(training.batch), pair) for pair in training.pairs]
 
     def work(job: Job) -> None:
-        style = Style.from_pairs(list(Threads().map(_pair, sides, "Aligning")))
-        style.learn_search()
+        style = Style.learn(list(Threads().map(_pair, sides, "Aligning")))
         shown = data_url(encode_image(preview(style))) if len(style) > 1 else None
         job.result = {"name": shared.shelf.add(training.name, style), "preview": shown}
 
