@@ -13,6 +13,7 @@ from helpers import PHOTOS, bytes_under, framed
 from PIL import Image
 
 import facesketch as fs
+from facesketch.inputs.images import to_rgb
 from facesketch.recognition.calibration import Calibration
 from facesketch.recognition.matcher import Matcher
 from facesketch.recognition.subspace import unit
@@ -37,7 +38,7 @@ class Thumbnails(Matcher):
     same_face_score = 0.97
 
     def embed(self, face, drawn, hidden=None):
-        return unit(_thumbnail(face.as_photo()) - _mean_thumbnail())
+        return unit(_thumbnail(to_rgb(face.as_photo())) - _mean_thumbnail())
 
     def calibration_for(self, drawn):
         return self.calibration

@@ -12,12 +12,12 @@ from clerk import ANNA, BOB, CARA, DAN, enrol, export, found, ids, left_in, put,
 from helpers import PHOTO_EYES, PHOTOS, SKETCHES, difference, framed, group_photo, transaction
 from PIL import Image
 
+import facesketch as fs
 from facesketch.errors import GalleryError
 from facesketch.faces.face import Choice
 from facesketch.faces.frame import Transform
 from facesketch.faces.landmarks import Landmarks
 from facesketch.gallery.crops import Kept
-from facesketch.gallery.export import export as exported
 from facesketch.inputs.images import Encoded, encode_image, mark_synthetic
 
 WALL = encode_image(np.full((300, 300), 128, np.uint8))
@@ -242,14 +242,15 @@ def test_a_search_keeps_what_it_showed(records, tmp_path):
     enrol(records, *export(tmp_path / "a", "id,hair", ("a.jpg", take(ANNA), "A7", "black")))
     enrol(records, put(tmp_path / "b.jpg", take(BOB)), person="B8")
     shown = search(records, ANNA)
-    report = exported(records, [shown], "html")
+    fs.Cases(records).report([shown.number], tmp_path / "before.csv")
     (tmp_path / "a/a.jpg").unlink()
     rows = ("c.jpg", take(ANNA), "A7", "grey"), ("d.jpg", take(ANNA, 1), "A7", "red")
     enrol(records, *export(tmp_path / "a", "id,hair", *rows))
     records.update("A7", {"hair": "blond", "sex": "F"}, rename="A9")
     records.merge("A9", into="B8")
     assert records.result(shown.number) == shown and shown[0].details == {"hair": "black"}
-    assert exported(records, [records.result(shown.number)], "html") == report
+    fs.Cases(records).report([shown.number], tmp_path / "after.csv")
+    assert (tmp_path / "after.csv").read_bytes() == (tmp_path / "before.csv").read_bytes()
 
 
 def test_profiles_and_tattoos_are_attachments(records, tmp_path):
@@ -355,7 +356,7 @@ def test_a_loose_crop_is_kept_with_its_transform_and_landmarks(records, scale, l
     photo = photo.resize((int(800 * scale), int(900 * scale)))
     eyes = Transform.resize(scale)(PHOTO_EYES + 200)
     records.enroll([Encoded("a.jpg", encode_image(photo, ".jpg"))], eyes=eyes)
-    with records._database.reading() as db:
+    with records.database.reading() as db:
         kept = Kept.read(db, 1)
     face, geometry = kept.face(), {name: np.array(v) for name, v in kept.geometry.items()}
     distance = np.linalg.norm(face.eyes[1] - face.eyes[0])

@@ -135,7 +135,7 @@ def test_no_copy_survives_among_thousands_of_rows_that_came_in_any_order(records
     enrol(records, put(tmp_path / "a.jpg", take(ANNA)))
     rng = random.Random(0)
     names = [f"<{rng.getrandbits(60):x}>" for _ in range(1500)]
-    with records._database.writing() as db:
+    with records.database.writing() as db:
         for name in names:
             person = changes.add_person(db, name)
             booking = changes.add_booking(db, person, name, {"note": name * rng.randint(1, 9)})
@@ -169,7 +169,7 @@ def test_nothing_is_written_to_the_temporary_folder(tmp_path):
         import sys, facesketch as fs
         from facesketch.gallery import changes
         gallery = fs.Gallery(sys.argv[1] + "/g")
-        with gallery._database.writing() as db:
+        with gallery.database.writing() as db:
             changes.refresh(db, [changes.add_person(db, f"{n:0>9999}") for n in range(600)])
         gallery.remove(next(gallery.people()).id)
         gallery.backup(sys.argv[1] + "/copy")
@@ -181,7 +181,7 @@ def test_nothing_is_written_to_the_temporary_folder(tmp_path):
 
 def test_a_removal_waits_for_a_long_reader_while_searches_go_on(records, tmp_path):
     enrol(records, *export(tmp_path / "in", HEADER, OLD, OTHER))
-    with ThreadPoolExecutor(1) as pool, records._database.reading() as db:
+    with ThreadPoolExecutor(1) as pool, records.database.reading() as db:
         db.execute("SELECT * FROM people").fetchall()
         removal = pool.submit(records.remove, "ID-4471")
         while len(records) > 1:
@@ -191,7 +191,7 @@ def test_a_removal_waits_for_a_long_reader_while_searches_go_on(records, tmp_pat
 
 
 def test_commits_reach_the_drive_itself(records):
-    with records._database.reading() as db:
+    with records.database.reading() as db:
         settings = [
             db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("fullfsync", "synchronous")
         ]

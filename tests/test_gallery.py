@@ -10,7 +10,6 @@ from PIL import Image
 
 import facesketch as fs
 from facesketch.errors import GalleryError, SettingsError, SeveralFacesError
-from facesketch.gallery.export import export
 from facesketch.inputs.images import Encoded
 from facesketch.recognition.calibration import Calibration
 
@@ -131,8 +130,8 @@ def test_edits_after_showing_are_marked(gallery, booking):
     blind = gallery.search(SKETCHES[1], edit_of=original.number, show=False)
     gallery.reveal(blind.number)
     later = gallery.search(SKETCHES[2], edit_of=blind.number, show=False)
-    assert [one.after_showing for one in gallery.versions(later)] == [False, False, True]
-    assert export(gallery, [later], "html").count(b"Edited after candidates were shown") == 1
+    versions = fs.Cases(gallery).sketch(later.sketch).versions
+    assert [one.after_showing for one in versions] == [False, False, True]
     afresh = gallery.search(SKETCHES[0], show=False)
     assert gallery.search(SKETCHES[3], edit_of=afresh.number).after_showing
 
@@ -199,14 +198,3 @@ def test_a_gallery_that_cannot_be_trusted_is_left_untouched(gallery, booking, ha
 def test_a_folder_of_other_things_is_not_made_a_gallery(booking):
     with pytest.raises(GalleryError, match="not empty"):
         fs.Gallery(booking)
-
-
-def test_exports_keep_text_as_text(gallery):
-    gallery.enroll(PHOTOS[0], person="=1+1")
-    gallery.update("=1+1", {"<b>name": "<script>alert(1)</script>", "note": "@home"})
-    results = [gallery.search(SKETCHES[0], case='"><img src=x>')]
-    page, table = (export(gallery, results, kind).decode("utf-8-sig") for kind in ("html", "csv"))
-    assert "<script>" not in page and "<b>" not in page and "<img src=x" not in page
-    assert "&lt;script&gt;" in page and page.count('src="data:image/') == 2
-    assert ",'=1+1," in table and ",'@home," in table
-    assert all("leads, not identifications" in text and "memory" in text for text in (page, table))

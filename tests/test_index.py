@@ -92,16 +92,16 @@ def test_the_index_follows_merges_and_removals_made_while_it_was_built(
 ):
     gallery.merge("real", into="12")
     assert gallery.search(SKETCHES[0], where="rare=12")[0].id == "12"
-    writing = gallery._database.writing
+    writing = gallery.database.writing
 
     def after_a_removal():
         with fs.Gallery(gallery.folder) as other:
             other.remove("7")
         return writing()
 
-    monkeypatch.setattr(gallery._database, "writing", after_a_removal)
+    monkeypatch.setattr(gallery.database, "writing", after_a_removal)
     gallery.reindex()
-    with gallery._database.reading() as db:
+    with gallery.database.reading() as db:
         loaded = index_file.load(gallery.folder, db)
     assert loaded.codes.search(index._padded(vectors[[7]] @ loaded.rotation), 1)[0][0, 0] < 0.3
 

@@ -86,6 +86,12 @@ def test_format_1_opens_whole_without_its_source_files(tmp_path, name, matcher):
         assert (log[0].case, edit.filters, edit.hidden) == ("27/114", ["sex=f"], ["cap"])
         assert (edit.edit_of, edit.after_showing, edit.shown) == (1, True, None)
         assert "when the gallery was upgraded" in " ".join(log[0].cautions)
+        cases = fs.Cases(gallery)
+        ticked = [row[2] for row in shown if row[-1]]
+        assert ticked and [one.lead.search for one in cases.case("27/114").shortlist()] == [1]
+        assert [one.after_showing for one in cases.sketch(1).versions] == [False, True]
+        assert cases.begin_sitting(1).edit(framed(SKETCHES[3])).after_showing
+        cases.report("27/114", tmp_path / "report.html")
         assert gallery.search(SKETCHES[1], where="hair=grey")[0].id == "008"
 
         # The log knows 008 by an earlier ID, and holds an earlier photo of them.
@@ -107,7 +113,11 @@ def test_format_2_opens_whole(tmp_path):
         assert [(one.name, len(one.attachments)) for one in anna.bookings] == [("B1", 1), ("B2", 0)]
         assert [one.id for one in gallery.held()] == ["008"]
         assert (gallery.result(1)[0].id, gallery.result(1)[0].details["sex"]) == ("O07", "M")
-        assert gallery.history()[0].action == "removed"
+        assert "removed" in [event.action for event in gallery.history()]
+        cases = fs.Cases(gallery, "R. Diaz")
+        assert cases.case("27/114").shortlist()[0].reviews[0].note == "The brow agrees."
+        drawn = cases.picture(1)
+        assert not drawn[200:204, 100:140].any() and drawn[300:304, 100:140].all()
         assert gallery.enroll(PHOTOS[5], person="gone").counts == {"removed": 1}
 
 

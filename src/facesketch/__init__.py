@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from facesketch.cases.cases import Cases as Cases
     from facesketch.errors import FacesketchError as FacesketchError
     from facesketch.evaluation.evaluate import evaluate as evaluate
     from facesketch.evaluation.metrics import compare as compare
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from facesketch.synthesis.mwf import MWF as MWF
 
 _HOMES = {
+    "Cases": "cases.cases",
     "Cluster": "execution.cluster",
     "Eigen": "synthesis.eigen",
     "FacesketchError": "errors",

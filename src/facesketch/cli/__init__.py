@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from facesketch.cli import (
+    casework,
     drawing,
     enrolling,
     people,
@@ -30,6 +31,10 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Search": [
         *(enrolling.enroll, searching.search, searching.log, searching.export),
         training.fit_matcher,
+    ],
+    "Work on a case": [
+        *(casework.cases, casework.case, casework.shortlist, casework.review),
+        *(casework.report, casework.save_sketch),
     ],
     "Look after a gallery": [
         *(people.list_, people.show_, people.held, people.accept),

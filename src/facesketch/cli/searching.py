@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from facesketch.cli import options
+from facesketch.cli import casework, options
 from facesketch.cli.console import (
     ListPassedOver,
     Overwrite,
@@ -17,7 +17,8 @@ from facesketch.cli.console import (
     show_table,
     working,
 )
-from facesketch.errors import FaceError, ImageError
+from facesketch.cli.people import Operator
+from facesketch.errors import FaceError, ImageError, SettingsError
 
 if TYPE_CHECKING:
     from facesketch.gallery.results import SearchResult
@@ -42,9 +43,12 @@ def search(
     kind: Annotated[
         str | None, Option(help="sketch or photo; by default it is recognised.")
     ] = None,
-    case: Annotated[str, Option(help="The case, for the log.")] = "",
+    case: Annotated[str, Option(help="The case to file it in.")] = "",
+    edit_of: Annotated[
+        int | None, Option(min=1, metavar="SEARCH", help="The input is an edit of that sketch.")
+    ] = None,
     operator: Annotated[str | None, Option(help="For the log; by default your login.")] = None,
-    export: Annotated[Path | None, Option(help="Write the results as .html or .csv.")] = None,
+    export: Annotated[Path | None, Option(help="Write the results as .pdf, .html or .csv.")] = None,
     overwrite: Overwrite = False,
     list_passed_over: ListPassedOver = False,
     aligned: options.Aligned = False,
@@ -53,8 +57,9 @@ def search(
     as_json: options.Json = False,
 ) -> None:
     """List the enrolled people who best match each sketch."""
+    from facesketch.cases.cases import Cases
+    from facesketch.cases.export import check_export
     from facesketch.faces.face import Choice
-    from facesketch.gallery.export import check_export, write_export
     from facesketch.gallery.results import NOTICE
     from facesketch.inputs.listing import list_files
 
@@ -79,32 +84,29 @@ def search(
                     face=face,
                     case=case,
                     operator=operator,
+                    edit_of=edit_of,
                 )
             except (ImageError, FaceError) as error:
                 failures.add(error)
                 continue
-            kept += [result] if export else []
+            kept += [result.number] if export else []
             if as_json:
                 show_json({"input": str(query[0]), **result.to_json()})
             else:
-                _show_result(result)
+                names = ", ".join(one.name for one in result.queries)
+                show(f"Search {result.number}: {names}, among {result.searched} photos")
+                _show_candidates(result)
         say_passed_over(listing.passed_over, list_passed_over)
         if as_json:
             say(NOTICE)
         if export and kept:
-            write_export(opened, kept, export, overwrite=overwrite)
+            Cases(opened, operator).report(kept, export, overwrite=overwrite)
             say(f"Wrote {export}")
 
 
-def _title(result: "SearchResult") -> str:
-    names = ", ".join(query.name for query in result.queries)
-    return f"Search {result.number}: {names}, among {result.searched} photos"
-
-
-def _show_result(result: "SearchResult") -> None:
+def _show_candidates(result: "SearchResult") -> None:
     from facesketch.gallery.results import in_words
 
-    show(_title(result))
     rows = [
         (
             str(c.rank),
@@ -124,29 +126,50 @@ def log(
     gallery: options.GalleryFolder,
     number: Annotated[int | None, Argument(min=1, help="Show this search in full.")] = None,
     last: Annotated[int, Option(min=1, help="How many searches to list.")] = 50,
+    find: casework.Find = "",
+    case: Annotated[str | None, Option(help="Only this case's.")] = None,
+    operator: casework.ByOperator = "",
+    since: casework.Since = None,
+    until: casework.Until = None,
+    reveal: Annotated[
+        bool, Option("--reveal", help="Show candidates that nobody has seen, and record that.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Read the log of searches, the newest first."""
-    with working(), options.existing(gallery) as opened:
-        for result in [opened.reveal(number)] if number else opened.searches(limit=last):
+    if reveal and not number:
+        raise SettingsError("--reveal needs a search's number")
+    with casework.casework(gallery) as work:
+        if number:
+            result = work.gallery.reveal(number) if reveal else work.gallery.result(number)
+            entries = [work.entry(number)]
+        else:
+            wanted = {"operator": operator, "since": since, "until": until, "case": case}
+            entries = work.find_searches(find, **wanted, every_edit=True, limit=last)  # type: ignore[arg-type]
+        for entry in entries:
             if as_json:
-                show_json(result.to_json())
-                continue
-            said = result.time, result.operator, result.case, " ".join(result.filters)
-            show("  ".join(filter(None, said if number else (*said, _title(result)))))
-            if number:
-                _show_result(result)
+                show_json(work.gallery.result(entry.number).to_json())
+            else:
+                show(casework.entry_line(entry))
+    if number and not result.shown:
+        say("Nobody has seen its candidates. --reveal shows them, which flags later edits.")
+    elif number and not as_json:
+        _show_candidates(result)
 
 
 def export(
     gallery: options.GalleryFolder,
     numbers: Annotated[list[int], Argument(metavar="NUMBER...", help="Searches in the log.")],
-    out: Annotated[Path, Option("--out", "-o", help="An .html or .csv file.")],
+    out: casework.ReportFile,
+    detail: casework.Detail = None,
+    no_details: casework.NoDetails = False,
+    others: casework.Others = None,
+    paper: casework.Paper = "A4",
+    operator: Operator = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Write logged searches as a printable report, or as CSV."""
-    from facesketch.gallery.export import write_export
-
-    with working(), options.existing(gallery) as opened:
-        write_export(opened, [opened.result(n) for n in numbers], out, overwrite=overwrite)
+    details = [] if no_details else detail
+    with casework.casework(gallery, operator) as work:
+        work.report(numbers, out, details=details, others=others, paper=paper, overwrite=overwrite)
     say(f"Wrote {out}")

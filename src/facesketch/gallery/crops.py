@@ -66,11 +66,11 @@ class Kept:
         image = read_image(Encoded("a stored photo", self.jpeg))
         return Face(image, np.array(self.geometry["eyes"], np.float64))
 
-    def portrait(self) -> bytes:
+    def portrait(self, scale: int = 1) -> bytes:
         """The face in the frame, or the whole of an attachment, as JPEG."""
         if not self.geometry or self.geometry == FRAME_GEOMETRY:
             return self.jpeg
-        return encode_image(self.face().as_photo(), ".jpg")
+        return encode_image(self.face().as_photo(scale), ".jpg")
 
     def shows_the_face_of(self, other: "Kept") -> bool:
         """Whether two crops of one photo are of the same face. Without a transform, it may be."""

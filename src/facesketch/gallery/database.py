@@ -119,7 +119,7 @@ class Database:
         except OverflowError as error:
             raise SettingsError("that number is too large for anything in a gallery") from error
         except sqlite3.OperationalError as error:
-            raise GalleryError(f"{error}", self.folder) from error
+            raise GalleryError(str(error), self.folder) from error
         except sqlite3.DatabaseError as error:
             raise GalleryError(f"damaged ({error}); restore a backup", self.path) from error
         finally:

@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from sqlite3 import Connection
 
 from facesketch.errors import GalleryError, NotFoundError, SettingsError
-from facesketch.gallery import changes, columns, history, index_file, log, people
+from facesketch.gallery import changes, columns, findings, history, index_file, log, people
 from facesketch.gallery.arrays import OWNERS
 from facesketch.gallery.database import Database, remove_leftovers
-from facesketch.gallery.details import SEVERAL, kind_of
+from facesketch.gallery.details import BIRTH, SEVERAL, kind_of
 from facesketch.gallery.history import Author
 from facesketch.gallery.schema import bump, set_state, state
 from facesketch.gallery.values import VOCABULARIES
@@ -92,6 +93,7 @@ def erase_photo(db: Connection, photo: int) -> None:
     for table in ("vectors", "staged_vectors"):
         if db.execute(f"SELECT 1 FROM {table} WHERE photo = ?", [photo]).fetchone():
             overwrite(db, table, "vector", photo)
+    findings.outlive(db, photo)
     PICTURES.erase(db, photo)
     PHOTO_RECORDS.erase(db, photo)
     OWNERS.set(db, photo, 0)
@@ -136,7 +138,9 @@ class Eraser:
         changes.refresh(db, self.touched)
         own = {(k, v) for k, v in self.said if not columns.somebody_has(db, k, v)}
         log.forget_filters(db, own)
+        findings.scrub_notes(db, partial(_without_own_words, db, own))
         bump(db, "erasures")
+        # A removal's reason is kept, so it must not name whom it removed.
         author = replace(author, reason=_without_names(author.reason, self.said | names))
         number = author.record(db, "removed", counts=self.counts)
         (event,) = history.latest(db, None, number + 1, 1)
@@ -177,6 +181,7 @@ class Eraser:
             for record in PERSON_RECORDS.all_records(db, number):
                 self._note({**record.get("corrections", {}), "id": record["id"]})
             PERSON_RECORDS.erase(db, number)
+            findings.erase_notes(db, "last_holder", number)
         history.forget(db, "person", numbers)
         history.forget(db, "other", numbers)
         db.execute("DELETE FROM former_people WHERE successor = ?", [person])
@@ -221,6 +226,7 @@ class Eraser:
             log.erase_query(self.db, one) for (one,) in queries.fetchall()
         )
         self._path_ids(photo)
+        findings.erase_notes(self.db, "photo", photo)
         erase_photo(self.db, photo)
         self.counts["photos"] += 1
 
@@ -248,14 +254,23 @@ class Eraser:
         return [self.db.execute(select, [photo]).fetchone()[0] for photo in photos]
 
 
-def _without_names(reason: str, said: set[tuple[str, str]]) -> str:
-    """A removal's reason is kept, so it must not name whom it removed."""
+def _without_names(
+    text: str, said: set[tuple[str, str]], spare: Callable[[str], object] = lambda name: False
+) -> str:
+    """`text` without the erased details in `said`, or any word of a name, but those to `spare`."""
     names = {value for _, value in said}
     names |= {word for k, v in said if log.is_a_name(k) for word in re.findall(r"\w+", v)}
     for name in sorted(names, key=len, reverse=True):
-        if len(name) >= _SHORTEST_NAME:
-            reason = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", log.REMOVED, reason, flags=re.I)
-    return reason
+        pattern = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)", re.IGNORECASE)
+        if len(name) >= _SHORTEST_NAME and pattern.search(text) and not spare(name):
+            text = pattern.sub(log.REMOVED, text)
+    return text
+
+
+def _without_own_words(db: Connection, said: set[tuple[str, str]], note: str) -> str:
+    """A note about somebody else keeps each word that somebody in the gallery still has."""
+    naming = {(k, v) for k, v in said if k in ("id", "booking", BIRTH) or log.is_a_name(k)}
+    return _without_names(note, naming, lambda name: people.somebody_is_called(db, name))
 
 
 def finish(database: Database, *, patient: bool = True) -> None:

@@ -1,10 +1,9 @@
 """A folder of enrolled photos that can be searched by sketch."""
 
 import logging
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from numpy.typing import ArrayLike
 
@@ -12,13 +11,13 @@ from facesketch.errors import GalleryError, NotFoundError, SettingsError
 from facesketch.execution.executor import Executor, Threads
 from facesketch.faces.face import Choice, FaceLike
 from facesketch.files import PathLike
-from facesketch.gallery import columns, corrections, erasure, history, log, people, upkeep
+from facesketch.gallery import columns, corrections, erasure, findings, history, log, people, upkeep
 from facesketch.gallery.crops import Kept
 from facesketch.gallery.database import Database
 from facesketch.gallery.enrolment import Enroller, Enrolment
 from facesketch.gallery.entries import Inputs, take_in
 from facesketch.gallery.erasure import Targets
-from facesketch.gallery.filters import Where, parse_filters
+from facesketch.gallery.filters import Where
 from facesketch.gallery.history import Author, Event, operator_name
 from facesketch.gallery.lookup import Lookup
 from facesketch.gallery.matchers import MatcherKeeper
@@ -26,9 +25,8 @@ from facesketch.gallery.metadata import Metadata
 from facesketch.gallery.people import Person
 from facesketch.gallery.placing import Outcome
 from facesketch.gallery.removal import Removal, remove
-from facesketch.gallery.results import SearchResult
-from facesketch.gallery.searching import Search
-from facesketch.inputs.listing import fetch
+from facesketch.gallery.results import Ranking, SearchResult
+from facesketch.gallery.searching import Probe, Terms, log_files, probes_of, rank
 from facesketch.recognition.matcher import Matcher
 from facesketch.recognition.matchers import builtin_matcher
 
@@ -36,7 +34,6 @@ if TYPE_CHECKING:
     from facesketch.style.style import Style
 
 logger = logging.getLogger("facesketch")
-MOST_CANDIDATES = 10_000
 _PEOPLE_AT_ONCE = 1000
 
 
@@ -61,11 +58,11 @@ class Gallery:
             raise SettingsError("give a style or a matcher, not both")
         self.folder = Path(folder)
         wanted = style.matcher() if style else matcher
-        self._database = Database(self.folder, create)
-        self._matchers = MatcherKeeper(self._database, wanted)
-        self._lookup = Lookup(self._database)
+        self.database = Database(self.folder, create)
+        self._matchers = MatcherKeeper(self.database, wanted)
+        self._lookup = Lookup(self.database)
         try:
-            erasure.finish(self._database, patient=False)
+            erasure.finish(self.database, patient=False)
         except (GalleryError, OSError) as error:
             logger.warning("A removed person's data is not yet erased from disk: %s", error)
 
@@ -76,11 +73,11 @@ class Gallery:
         self.close()
 
     def close(self) -> None:
-        self._database.close()
+        self.database.close()
 
     def __len__(self) -> int:
         """The number of people."""
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             return int(db.execute("SELECT count(*) FROM people").fetchone()[0])
 
     @property
@@ -131,10 +128,10 @@ class Gallery:
                 report(outcome)
 
         matcher, author = self._matchers.ready(executor), Author(operator, reason)
-        run = Enroller(self._database, matcher, choice, author, bool(kind), readmit, dry_run, tell)
+        run = Enroller(self.database, matcher, choice, author, bool(kind), readmit, dry_run, tell)
         run.run(intake, executor or Threads())
         if not dry_run:
-            erasure.finish(self._database)
+            erasure.finish(self.database)
             self._lookup.refresh_index()
         return summary
 
@@ -174,88 +171,98 @@ class Gallery:
         """The `top` people for a sketch or a photo, or for a list of them of one suspect.
 
         where: filters, as `"sex=female"`, a list of such, or `{"age": (25, 35)}`.
-        hide: regions that the witness didn't see, by name or as `"X1,Y1,X2,Y2"` in the query.
+        hide: regions that the witness didn't see, by name or as `"X1,Y1,X2,Y2"` in the query,
+            or as `"frame:X1,Y1,X2,Y2"` in the 200×250 frame.
         kind: "sketch" or "photo"; by default the landmark model tells.
-        edit_of, show: for the log, the search whose sketch was edited into this one, and whether
-            these candidates are being shown; see `reveal`.
+        case: the name of the case to file it in; see `Cases`.
+        edit_of: a search whose sketch was edited into this one, which becomes its next version.
+        show: whether the candidates are being shown to anybody; see `reveal`.
         """
-        sources: list[Any] = list(query) if isinstance(query, list | tuple) else [query]
-        hide = [hide] if isinstance(hide, str) else list(hide)
-        if not (1 <= top <= MOST_CANDIDATES and sources and kind in (None, "sketch", "photo")):
-            raise SettingsError(
-                f"a search needs a query, top from 1 to {MOST_CANDIDATES}, and kind sketch or photo"
-            )
-        filters, choice = parse_filters(where), Choice(aligned, eyes, face).for_images(len(sources))
-        files = [fetch(one) if isinstance(one, str | os.PathLike) else one for one in sources]
-        faces = [choice.only(file) for file in files]
-        drawn = [kind == "sketch" if kind else one.is_sketch for one in faces]
-        asked = top, filters, hide, case, operator_name(operator), edit_of, show
-        return Search(faces, drawn, *asked).run(self._database, self._lookup, self.matcher)
-
-    def result(self, number: int) -> SearchResult:
-        """A logged search."""
-        with self._database.reading() as db:
+        terms, operator = Terms.of(top, where, hide), operator_name(operator)
+        probes = probes_of(query, Choice(aligned, eyes, face), kind)
+        ranking = self.rank(probes, terms)
+        with self.database.writing() as db:
+            number = log_files(db, probes, ranking, case, operator, edit_of=edit_of)
+            if show:
+                log.mark_shown(db, number, operator)
             return log.read(db, number)
 
-    def reveal(self, number: int) -> SearchResult:
+    def rank(self, probes: Sequence[Probe], terms: Terms) -> Ranking:
+        """The first half of a search. The caller must log it before anybody sees it."""
+        return rank(self.database, self._lookup, self.matcher, probes, terms)
+
+    def result(self, number: int) -> SearchResult:
+        """A logged search. Call `reveal` instead to show its candidates to anybody."""
+        with self.database.reading() as db:
+            return log.read(db, number)
+
+    def reveal(self, number: int, *, operator: str | None = None) -> SearchResult:
         """A logged search, noting that its candidates are being shown."""
-        with self._database.writing() as db:
-            log.mark_shown(db, number)
+        with self.database.writing() as db:
+            log.mark_shown(db, number, operator_name(operator))
             return log.read(db, number)
 
     def searches(self, before: int | None = None, limit: int = 50) -> list[SearchResult]:
         """The log, the newest first."""
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             return log.latest(db, before, limit)
 
-    def versions(self, result: SearchResult) -> list[SearchResult]:
-        """The searches of a sketch and of all its edits, in order, without their candidates."""
-        with self._database.reading() as db:
-            return log.versions(db, result.edit_of or result.number)
+    def shortlist(
+        self, number: int, rank: int, listed: bool = True, *, operator: str | None = None
+    ) -> None:
+        """Put a search's candidate on the shortlist of its case, or take them off it."""
+        with self.database.writing() as db:
+            lead = next((one for one in log.leads(db, number) if one.rank == rank), None)
+            if not (lead and (person := findings.holder(db, lead.photo))):
+                raise NotFoundError(f"search {number} has nobody at rank {rank}")
+            # A shortlist shows faces, so whoever fills it has seen the candidates.
+            log.mark_shown(db, number, operator_name(operator))
+            findings.set_listed(db, person, lead, operator_name(operator), listed)
 
-    def shortlist(self, number: int, rank: int, listed: bool = True) -> None:
-        with self._database.writing() as db:
-            mark = "UPDATE candidates SET shortlisted = ? WHERE search = ? AND rank = ?"
-            if not db.execute(mark, (listed, number, rank)).rowcount:
-                raise NotFoundError(f"search {number} has no candidate at rank {rank}")
-
-    def portrait(self, photo: int | None) -> bytes | None:
-        """A photo's face in the frame, or an attachment, as JPEG; None once it has been removed."""
-        with self._database.reading() as db:
+    def portrait(self, photo: int | None, scale: int = 1) -> bytes | None:
+        """A photo's face at `scale` times the frame, or an attachment, as JPEG; None if removed."""
+        with self.database.reading() as db:
             kept = Kept.read(db, photo or 0)
-        return kept.portrait() if kept else None
+        return kept.portrait(scale) if kept else None
 
     def query_image(self, number: int, place: int = 0, *, original: bool = False) -> bytes | None:
-        """A logged query, as PNG in the frame, or as the `original` file."""
-        with self._database.reading() as db:
-            return log.query_image(db, number, place, original)
+        """A logged query before any sitting, as PNG in the frame, or as the `original` file."""
+        with self.database.reading() as db:
+            queries = log.queries_of(db, number)
+            return log.query_file(db, queries[place], original) if place < len(queries) else None
 
     def columns(self) -> list[str]:
         """The details that somebody has, which searches can filter on."""
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             return columns.names(db)
 
-    def person(self, person: str) -> Person:
-        with self._database.reading() as db:
+    def person(self, person: str | int) -> Person:
+        """By their ID, or by their `number`."""
+        with self.database.reading() as db:
             return people.describe(db, people.number_of(db, person))
+
+    def person_with(self, photo: int) -> Person:
+        """Whoever has this photo now."""
+        with self.database.reading() as db:
+            return people.describe(db, people.owner_of(db, people.booking_of(db, photo)))
 
     def page(self, find: str = "", after: str = "", limit: int = 50) -> list[Person]:
         """Some of `people`, from after the ID `after`."""
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             return [people.describe(db, one) for one in people.matching(db, find, after, limit)]
 
     def people(self, find: str = "") -> Iterator[Person]:
         """In order of ID, those with every word of `find` in their IDs, details or file names."""
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             numbers = people.matching(db, find)
         for start in range(0, len(numbers), _PEOPLE_AT_ONCE):
-            with self._database.reading() as db:
+            with self.database.reading() as db:
                 some = [people.describe(db, n) for n in numbers[start : start + _PEOPLE_AT_ONCE]]
             yield from (person for person in some if person.id)
 
     def held(self) -> list[Person]:
         """The people who have a booking that waits for a decision."""
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             return [people.describe(db, one) for one in people.with_held_bookings(db)]
 
     def update(
@@ -268,12 +275,12 @@ class Gallery:
         reason: str = "",
     ) -> Person:
         """Correct some of a person's details, where a blank clears one, or give them another ID."""
-        with self._database.writing() as db:
+        with self.database.writing() as db:
             return corrections.update(db, Author(operator, reason), person, details or {}, rename)
 
     def merge(self, *ids: str, into: str, operator: str | None = None, reason: str = "") -> Person:
         """Give these people's bookings to the person `into`, to whom their IDs then lead."""
-        with self._database.writing() as db:
+        with self.database.writing() as db:
             return corrections.merge(db, Author(operator, reason), ids, into)
 
     def move(
@@ -286,14 +293,14 @@ class Gallery:
         reason: str = "",
     ) -> Person:
         """Give one photo, or one booking with its details, to the ID `to`, which may be new."""
-        with self._database.writing() as db:
+        with self.database.writing() as db:
             return corrections.move(db, Author(operator, reason), to, photo, booking)
 
     def accept(
         self, photo: int, *, to: str | None = None, operator: str | None = None, reason: str = ""
     ) -> Person:
         """Let a held photo and its booking join the person they came for, or the ID `to`."""
-        with self._database.writing() as db:
+        with self.database.writing() as db:
             return corrections.accept(db, Author(operator, reason), photo, to)
 
     def remove(
@@ -313,26 +320,26 @@ class Gallery:
         is returned, or with `related_too` erased as well.
         """
         names = [bookings] if isinstance(bookings, str) else bookings
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             targets = Targets.named(db, ids, names, photos, queries)
-        tools, author = (self._database, self._lookup, self._matchers), Author(operator, reason)
+        tools, author = (self.database, self._lookup, self._matchers), Author(operator, reason)
         return remove(*tools, targets, author, related_too=related_too, dry_run=dry_run)
 
     def history(
         self, person: str | None = None, before: int | None = None, limit: int = 50
     ) -> list[Event]:
         """What was done to the gallery, or to one person, the newest first."""
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             number = None if person is None else people.number_of(db, person)
             return history.latest(db, number, before, limit)
 
     def backup(self, folder: PathLike, *, operator: str | None = None, reason: str = "") -> None:
         """Copy the gallery to a new folder. Others may go on using it meanwhile."""
-        upkeep.back_up(self._database, Path(folder))
-        with self._database.writing() as db:
+        upkeep.back_up(self.database, Path(folder))
+        with self.database.writing() as db:
             Author(operator, reason).record(db, "backed up")
 
     def check(self) -> list[str]:
         """Read the whole gallery, and list what is wrong with it."""
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             return list(upkeep.problems(db, self.folder, self._matchers.due(db)))

@@ -2,23 +2,38 @@
 
 A candidate refers to the entries of its person, bookings and photo as they were at the time. So
 later changes leave a search as it was shown, and an erasure reaches it without a step of its own.
+
+A search is of one version of a sketch. The files of that version are stored once, with the first
+search that brought them, which is called the version's source.
 """
 
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from importlib import metadata
 from sqlite3 import Connection
 from typing import Any
 
 from facesketch.errors import NotFoundError
-from facesketch.gallery import people
-from facesketch.gallery.details import combined, kind_of, words
+from facesketch.gallery import findings, lineage, people
+from facesketch.gallery.details import combined, kind_of, typed_text, words
 from facesketch.gallery.filters import Filter
+from facesketch.gallery.findings import Lead
 from facesketch.gallery.history import now
-from facesketch.gallery.results import Candidate, FilterCount, Query, SearchResult
+from facesketch.gallery.results import (
+    Candidate,
+    FilterCount,
+    MissRates,
+    Query,
+    Ranking,
+    SearchResult,
+)
 from facesketch.gallery.vault import (
     BOOKING_RECORDS,
+    CANVASES,
+    DELTAS,
     PERSON_RECORDS,
     PHOTO_RECORDS,
     QUERY_FILES,
@@ -31,62 +46,89 @@ from facesketch.gallery.vault import (
 )
 
 REMOVED = "(removed)"
-_COLUMNS = (
-    "number, time, operator, case_name, matcher, hidden, searched, beyond, edit_of, "
-    "after_showing, shown, details_are_later, hit_rate"
-)
+_WITH_VERSION = "searches s JOIN versions v ON v.sketch = s.sketch AND v.number = s.version"
 
 
 @dataclass(frozen=True)
 class LoggedQuery:
-    """`framed` is the face as PNG, and `original` is the file, whose hash is `sha256`."""
+    """`framed` is the face as PNG, and `original` is the file. `placed` has the eyes and page."""
 
     name: str
-    sha256: str
+    origin: lineage.Origin
     framed: bytes
     original: bytes
     is_photo: bool
+    placed: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def record(self) -> dict[str, Any]:
+        return {"name": self.name, "sha256": self.origin.digests[0].hex(), **self.placed}
 
 
-def record(
-    db: Connection,
-    *,
-    operator: str,
-    case: str,
-    matcher: str,
-    filtered: Sequence[FilterCount],
-    hidden: Sequence[str],
-    searched: int,
-    beyond: Sequence[str],
-    hit_rate: float | None,
-    edit_of: int | None,
-    show: bool,
-    scored: Sequence[tuple[int, float, float]],
-) -> int:
-    """Log a search, whose queries are added next. `scored` are (photo, score, chance)."""
-    after_showing = False
-    if edit_of is not None:
-        edit_of = read(db, edit_of, top=0).edit_of or edit_of
-        after_showing = _ever_shown(db, edit_of)
-    said = now(), operator, case, matcher, json.dumps(hidden), searched, json.dumps(beyond)
-    insert = f"INSERT INTO searches ({_COLUMNS}) VALUES (NULL{', ?' * 10}, 0, ?)"
-    row = *said, edit_of, after_showing, now() if show else None, hit_rate
-    search = int(db.execute(insert, row).lastrowid or 0)
-    if filtered:
-        counts = [asdict(one) for one in filtered]
-        SEARCH_FILTERS.add(db, search, {"filters": [c["filter"] for c in counts], "counts": counts})
-    rank = 0
-    owner = (
-        "SELECT person FROM photos JOIN bookings b ON b.number = booking WHERE photos.number = ?"
+@cache
+def software_version() -> str:
+    return metadata.version("facesketch")
+
+
+def name_key(name: str) -> str:
+    """Names that differ only in their letters' case or their spacing are the same name."""
+    return " ".join(typed_text(name).casefold().split())
+
+
+def open_case(db: Connection, name: str) -> int | None:
+    """The number of the case with this name, which is opened if need be. A blank name has none."""
+    if not (key := name_key(name)):
+        return None
+    insert = "INSERT INTO cases (name, key) VALUES (?, ?)"
+    row = db.execute("SELECT number FROM cases WHERE key = ?", [key]).fetchone()
+    return row[0] if row else db.execute(insert, (typed_text(name), key)).lastrowid
+
+
+def record(db: Connection, ranking: Ranking, case: str, operator: str) -> int:
+    """Log a search, whose candidates are not yet shown. The caller must `set_version` next."""
+    insert = (
+        "INSERT INTO searches (time, operator, case_name, case_number, top, hidden) "
+        "VALUES (?, ?, ?, ?, ?, ?)"
     )
-    for photo, score, chance in scored:
+    asked = typed_text(case), open_case(db, case), ranking.top, json.dumps(ranking.hidden)
+    search = int(db.execute(insert, (now(), operator, *asked)).lastrowid or 0)
+    set_ranking(db, search, ranking)
+    return search
+
+
+def set_version(db: Connection, search: int, sketch: int, version: int) -> None:
+    update = "UPDATE searches SET sketch = ?, version = ? WHERE number = ?"
+    db.execute(update, (sketch, version, search))
+
+
+def set_ranking(db: Connection, search: int, ranking: Ranking) -> None:
+    """Only a sitting is given a ranking more than once."""
+    db.execute(
+        "UPDATE searches SET software = ?, matcher = ?, searched = ?, beyond = ?, hit_rate = ?, "
+        "miss_rates = ? WHERE number = ?",
+        (
+            software_version(),
+            f"{ranking.matcher.description} ({ranking.matcher.identity})",
+            ranking.searched,
+            json.dumps(ranking.beyond),
+            ranking.hit_rate,
+            json.dumps(asdict(ranking.miss_rates)) if ranking.miss_rates else None,
+            search,
+        ),
+    )
+    counts = [asdict(one) for one in ranking.filtered]
+    if counts != SEARCH_FILTERS.record(db, search).get("counts", []):
+        filters = [one["filter"] for one in counts]
+        SEARCH_FILTERS.replace(db, search, {"filters": filters, "counts": counts})
+    db.execute("DELETE FROM candidates WHERE search = ?", [search])
+    rank = 0
+    for photo, score, chance in ranking.scored:
         # Somebody may have been removed since the lookup.
-        for (person,) in db.execute(owner, [photo]).fetchall():
+        if person := findings.holder(db, photo):
             rank += 1
             entries = PERSON_RECORDS.latest_entry(db, person), booking_entries(db, person)
             shown = *entries, photo, PHOTO_RECORDS.latest_entry(db, photo)
-            add_candidate(db, (search, rank, *shown, score, chance, False))
-    return search
+            add_candidate(db, (search, rank, *shown, score, chance))
 
 
 def booking_entries(db: Connection, person: int) -> str:
@@ -95,116 +137,147 @@ def booking_entries(db: Connection, person: int) -> str:
 
 
 def add_candidate(db: Connection, row: Sequence[Any]) -> None:
-    db.execute("INSERT INTO candidates VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+    db.execute("INSERT INTO candidates VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
 def add_query(db: Connection, search: int, place: int, query: LoggedQuery | None) -> int:
     """None holds the place of a query that was erased."""
-    about = (mark(db, bytes.fromhex(query.sha256)), query.is_photo) if query else (None, False)
+    about = (mark(db, query.origin.digests[0]), query.is_photo) if query else (None, False)
     insert = "INSERT INTO queries VALUES (NULL, ?, ?, ?, ?)"
     number = int(db.execute(insert, (search, place, *about)).lastrowid or 0)
     if query:
-        QUERY_RECORDS.add(db, number, {"name": query.name, "sha256": query.sha256})
+        QUERY_RECORDS.add(db, number, query.record)
         QUERY_FRAMES.add(db, number, query.framed)
         # Some kinds of image file begin with a zero, which a vault's content must not.
         QUERY_FILES.add(db, number, b"F" + query.original)
     return number
 
 
-def query_image(db: Connection, search: int, place: int, original: bool) -> bytes | None:
-    select = "SELECT number FROM queries WHERE search = ? AND place = ?"
-    if not (row := db.execute(select, (search, place)).fetchone()):
-        return None
-    content = (QUERY_FILES if original else QUERY_FRAMES).content(db, row[0])
+def same_queries(
+    db: Connection, search: int, queries: Sequence[LoggedQuery]
+) -> tuple[int, int] | None:
+    """The sketch and version that has these very queries in the case of `search`, if any has.
+
+    Outside a case, only the same operator's sketches count.
+    """
+    sources = db.execute(
+        "SELECT s.number, s.sketch, s.version FROM queries JOIN searches s ON s.number = search "
+        "JOIN searches own ON own.number = ? AND own.case_number IS s.case_number "
+        "WHERE file_mark = ? AND (own.case_number OR own.operator = s.operator) "
+        "ORDER BY s.number DESC",
+        (search, mark(db, queries[0].origin.digests[0])),
+    )
+    wanted = [(one.record, one.is_photo) for one in queries]
+    select = "SELECT number, is_photo FROM queries WHERE search = ? ORDER BY place"
+    for source, sketch, version in sources.fetchall():
+        own = db.execute(select, [source]).fetchall()
+        if [(QUERY_RECORDS.record(db, number), is_photo) for number, is_photo in own] == wanted:
+            return sketch, version
+    return None
+
+
+def query_file(db: Connection, query: int, original: bool) -> bytes | None:
+    content = (QUERY_FILES if original else QUERY_FRAMES).content(db, query)
     return content[1:] if content and original else content
 
 
 def queries_of(db: Connection, search: int) -> list[int]:
-    select = "SELECT number FROM queries WHERE search = ? ORDER BY place"
+    """The files that a search's version of its sketch rests on."""
+    select = (
+        f"SELECT q.number FROM {_WITH_VERSION} JOIN queries q ON q.search = v.source "
+        "WHERE s.number = ? ORDER BY place"
+    )
     if not (numbers := [number for (number,) in db.execute(select, [search])]):
         raise NotFoundError(f"the log has no search {search}")
     return numbers
 
 
 def erase_query(db: Connection, query: int) -> bool:
-    """Returns whether there was anything left to erase."""
-    for vault in (QUERY_RECORDS, QUERY_FRAMES, QUERY_FILES, QUERY_VECTORS):
+    """Erase a query with all its edits. Returns whether there was anything left to erase."""
+    for vault in (QUERY_RECORDS, QUERY_FRAMES, QUERY_FILES, QUERY_VECTORS, CANVASES, DELTAS):
         vault.erase(db, query)
+    lineage.forget(db, query)
     blank = (
         "UPDATE queries SET file_mark = NULL, is_photo = 0 WHERE number = ? AND file_mark NOT NULL"
     )
     return bool(db.execute(blank, [query]).rowcount)
 
 
-def _ever_shown(db: Connection, original: int) -> bool:
-    """Whether candidates were shown for this sketch or an edit of it, in any search of its file."""
-    own = "SELECT file_mark FROM queries WHERE search = :original"
-    same_file = f"SELECT search FROM queries WHERE file_mark IN ({own}) UNION SELECT :original"
-    shown = db.execute(
-        f"SELECT 1 FROM searches WHERE shown NOT NULL AND (number IN ({same_file}) "
-        f"OR edit_of IN ({same_file}))",
-        {"original": original},
-    )
-    return bool(shown.fetchone())
-
-
-def _candidate(db: Connection, row: Sequence[Any]) -> Candidate:
-    rank, person_entry, bookings, photo, photo_entry, score, chance, listed = row
+def _candidate(db: Connection, row: Sequence[Any], listed: set[int]) -> Candidate:
+    rank, person_entry, bookings, photo, photo_entry, score, chance = row
     if not (person := PERSON_RECORDS.record_at(db, person_entry)):
-        return Candidate(rank, None, None, score, chance, {}, None, bool(listed))
+        return Candidate(rank, None, None, score, chance, {}, None, False)
     rows = (BOOKING_RECORDS.record_at(db, one).get("details", {}) for one in json.loads(bookings))
     details = combined(rows, person.get("corrections", {}))
     source = PHOTO_RECORDS.record_at(db, photo_entry).get("source")
     photo = None if source is None else photo
-    return Candidate(rank, person["id"], source, score, chance, details, photo, bool(listed))
+    shortlisted = bool(listed) and findings.holder(db, photo) in listed
+    return Candidate(rank, person["id"], source, score, chance, details, photo, shortlisted)
 
 
-def _result(db: Connection, row: Sequence[Any], top: int = -1) -> SearchResult:
-    number, time, operator, case, matcher, hidden, searched, beyond, *edit, later, hit_rate = row
-    queries = (QUERY_RECORDS.record(db, query) for query in queries_of(db, number))
-    candidates = db.execute(
-        "SELECT rank, person_entry, booking_entries, photo, photo_entry, score, chance, "
-        "shortlisted FROM candidates WHERE search = ? ORDER BY rank LIMIT ?",
-        (number, top),
-    )
-    filters = SEARCH_FILTERS.record(db, number)
-    return SearchResult(
-        *(number, time, operator, case, matcher, filters.get("filters", []), json.loads(hidden)),
-        *(searched, json.loads(beyond), edit[0], bool(edit[1]), edit[2]),
-        [Query(query.get("name", REMOVED), query.get("sha256", "")) for query in queries],
-        [_candidate(db, candidate) for candidate in candidates.fetchall()],
-        [FilterCount(**count) for count in filters.get("counts", [])],
-        bool(later),
-        hit_rate,
-    )
+def _query(db: Connection, query: int) -> Query:
+    record = QUERY_RECORDS.record(db, query)
+    (is_photo,) = db.execute("SELECT is_photo FROM queries WHERE number = ?", [query]).fetchone()
+    kind = "photo" if is_photo else "sketch"
+    return Query(record.get("name", REMOVED), record.get("sha256", ""), kind if record else None)
 
 
 def read(db: Connection, number: int, top: int = -1) -> SearchResult:
-    row = db.execute(f"SELECT {_COLUMNS} FROM searches WHERE number = ?", [number]).fetchone()
-    if not row:
-        raise NotFoundError(f"the log has no search {number}")
-    return _result(db, row, top)
+    queries = [_query(db, query) for query in queries_of(db, number)]
+    cursor = db.execute(
+        f"SELECT s.*, v.after_showing FROM {_WITH_VERSION} WHERE s.number = ?", [number]
+    )
+    row = dict(zip((one[0] for one in cursor.description), cursor.fetchone(), strict=True))
+    candidates = db.execute(
+        "SELECT rank, person_entry, booking_entries, photo, photo_entry, score, chance "
+        "FROM candidates WHERE search = ? ORDER BY rank LIMIT ?",
+        (number, top),
+    ).fetchall()
+    listings = findings.listings(findings.beside(db, number)) if candidates else []
+    listed, filters = {one.person for one in listings}, SEARCH_FILTERS.record(db, number)
+    as_stored = "number time operator matcher searched shown hit_rate case_number sketch version"
+    return SearchResult(
+        **{name: row[name] for name in [*as_stored.split(), "top", "software"]},
+        case=row["case_name"],
+        filters=filters.get("filters", []),
+        hidden=json.loads(row["hidden"]),
+        extrapolated=json.loads(row["beyond"]),
+        edit_of=row["sketch"] if row["version"] else None,
+        after_showing=bool(row["after_showing"]),
+        queries=queries,
+        candidates=[_candidate(db, candidate, listed) for candidate in candidates],
+        filtered=[FilterCount(**count) for count in filters.get("counts", [])],
+        details_are_later=bool(row["details_are_later"]),
+        miss_rates=MissRates.from_json(row["miss_rates"]) if row["miss_rates"] else None,
+        sitting=bool(row["sitting"]),
+    )
 
 
 def latest(db: Connection, before: int | None, limit: int) -> list[SearchResult]:
+    select = "SELECT number FROM searches WHERE number < ? ORDER BY number DESC LIMIT ?"
+    rows = db.execute(select, (2**62 if before is None else before, limit))
+    return [read(db, number) for (number,) in rows.fetchall()]
+
+
+def leads(db: Connection, search: int) -> list[Lead]:
+    """A search's candidates in order of rank, as a finding would refer to them."""
     rows = db.execute(
-        f"SELECT {_COLUMNS} FROM searches WHERE number < ? ORDER BY number DESC LIMIT ?",
-        (before or 2**62, limit),
+        "SELECT search, version, rank, score, chance, photo FROM candidates "
+        "JOIN searches ON number = search WHERE search = ? ORDER BY rank",
+        [search],
     )
-    return [_result(db, row) for row in rows.fetchall()]
+    return [Lead(*row) for row in rows]
 
 
-def versions(db: Connection, original: int) -> list[SearchResult]:
-    """A search and those of its edits, in order, without their candidates."""
-    rows = db.execute(
-        f"SELECT {_COLUMNS} FROM searches WHERE number = ? OR edit_of = ? ORDER BY number",
-        (original, original),
+def mark_shown(db: Connection, search: int, operator: str, time: str | None = None) -> None:
+    """Record that `operator` is shown a search's present candidates, unless they have been."""
+    time, photos = time or now(), [one.photo for one in leads(db, search)]
+    db.execute("UPDATE searches SET shown = ? WHERE number = ? AND shown IS NULL", (time, search))
+    db.execute(
+        "INSERT OR IGNORE INTO showings SELECT number, version, ?, ?, ? FROM searches "
+        "WHERE number = ?",
+        (operator, json.dumps(photos, separators=(",", ":")), time, search),
     )
-    return [_result(db, row, top=0) for row in rows.fetchall()]
-
-
-def mark_shown(db: Connection, number: int) -> None:
-    db.execute("UPDATE searches SET shown = ? WHERE number = ? AND shown IS NULL", (now(), number))
 
 
 def is_a_name(column: str) -> bool:

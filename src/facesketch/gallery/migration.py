@@ -11,7 +11,7 @@ from pathlib import Path
 from sqlite3 import Connection, DatabaseError
 
 from facesketch.execution.progress import track
-from facesketch.gallery import changes, log, people, schema
+from facesketch.gallery import changes, findings, lineage, log, people, schema
 from facesketch.gallery.crops import FRAME_GEOMETRY, Kept
 from facesketch.gallery.database import remove_leftovers, scratch_database
 from facesketch.gallery.history import Author
@@ -26,6 +26,7 @@ from facesketch.gallery.vault import (
 )
 
 logger = logging.getLogger("facesketch")
+UNRECORDED = ""  # the operator of a showing or a shortlisting, which format 1 did not keep
 
 
 def migrate(old: Connection, folder: Path, version: int) -> None:
@@ -107,28 +108,68 @@ def _photos(old: Connection, new: Connection) -> None:
 
 
 def _searches(old: Connection, new: Connection) -> None:
-    same = (
-        "number, time, operator, case_name, matcher, hidden, searched, beyond, edit_of, "
-        "after_showing, shown"
+    """Each case name becomes a case, and each edit a version of its original's sketch."""
+    same = "number, time, operator, case_name, matcher, hidden, searched, beyond"
+    rows = old.execute(
+        f"SELECT filters, edit_of, after_showing, shown, {same} FROM searches ORDER BY number"
     )
-    rows = old.execute(f"SELECT filters, beyond, {same} FROM searches ORDER BY number")
-    for filters, beyond, *row in track(rows, "Upgrading the log", _count(old, "searches")):
-        search = row[0]
-        new.execute(f"INSERT INTO searches ({same}, details_are_later) VALUES ({'?, ' * 11}1)", row)
+    for filters, edit_of, after_showing, shown, *row in track(
+        rows, "Upgrading the log", _count(old, "searches")
+    ):
+        search, time, operator, case, *_, beyond = row
+        sketch, top = edit_of or search, _count(old, f"candidates WHERE search = {search}")
+        new.execute(
+            f"INSERT INTO searches ({same}, case_number, top, details_are_later) "
+            f"VALUES ({'?, ' * 10}1)",
+            (*row, log.open_case(new, case), max(top, 1)),
+        )
         if listed := json.loads(filters):
             SEARCH_FILTERS.add(new, search, {"filters": listed, "counts": []})
-        queries = "SELECT place, name, hash, framed, original FROM queries WHERE search = ?"
-        for place, name, digest, framed, original in old.execute(queries, [search]):
-            is_photo = "the query is a photo" in json.loads(beyond)
-            query = log.LoggedQuery(name, digest, framed, original, is_photo) if original else None
-            log.add_query(new, search, place, query)
-        candidates = (
-            "SELECT rank, person, photo, id, source, score, chance, shortlisted "
-            "FROM candidates WHERE search = ?"
+        marks = _queries(old, new, search, "the query is a photo" in json.loads(beyond))
+        lineage.add_marks(new, sketch, marks)
+        version = lineage.add_version(
+            new,
+            sketch,
+            source=search,
+            action="file" if edit_of else "original",
+            operator=operator,
+            after_showing=after_showing,
+            picture_mark=marks[0] if len(marks) == 1 else None,
+            time=time,
         )
-        for rank, person, photo, shown_id, source, *rest in old.execute(candidates, [search]):
-            shown = _as_shown(new, person, photo, shown_id, source) if person else (0, "[]", 0, 0)
-            log.add_candidate(new, (search, rank, *shown, *rest))
+        log.set_version(new, search, sketch, version)
+        _candidates(old, new, search, version)
+        if shown:
+            log.mark_shown(new, search, UNRECORDED, shown)
+
+
+def _queries(old: Connection, new: Connection, search: int, is_photo: bool) -> list[bytes]:
+    """Returns the marks of their files."""
+    marks = []
+    select = "SELECT place, name, hash, framed, original FROM queries WHERE search = ?"
+    for place, name, digest, framed, original in old.execute(select, [search]):
+        query = None
+        if original:
+            origin = lineage.Origin([bytes.fromhex(digest)])
+            query = log.LoggedQuery(name, origin, framed, original, is_photo)
+            marks.append(mark(new, origin.digests[0]))
+        log.add_query(new, search, place, query)
+    return marks
+
+
+def _candidates(old: Connection, new: Connection, search: int, version: int) -> None:
+    select = (
+        "SELECT rank, person, photo, id, source, score, chance, shortlisted "
+        "FROM candidates WHERE search = ?"
+    )
+    for rank, person, photo, shown_id, source, score, chance, listed in old.execute(
+        select, [search]
+    ):
+        shown = _as_shown(new, person, photo, shown_id, source) if person else (0, "[]", 0, 0)
+        log.add_candidate(new, (search, rank, *shown, score, chance))
+        if person and listed:
+            lead = findings.Lead(search, version, rank, score, chance, photo)
+            findings.add(new, person, lead, UNRECORDED, findings.LISTED)
 
 
 def _as_shown(
@@ -160,6 +201,8 @@ def _compare_counts(old: Connection, new: Connection) -> None:
     same = ("people", "vectors", "removed", "searches", "queries", "candidates")
     for before, after in {
         **{table: table for table in same},
+        "searches WHERE shown NOT NULL": "showings",
+        "candidates WHERE shortlisted AND person": "findings",
         "photos": f"photos WHERE kind = '{people.FACE}'",
         "portraits": f"{PICTURES.table} WHERE length(content)",
         "queries WHERE original NOT NULL": QUERY_FILES.table,

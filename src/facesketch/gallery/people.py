@@ -58,6 +58,7 @@ class Person:
     bookings: list[Booking]
     corrections: Details
     earlier_ids: list[str]
+    number: int  # it never changes, and holds nothing personal
 
 
 def resolve(db: Connection, person: str) -> int | None:
@@ -76,7 +77,14 @@ def with_id(db: Connection, person: str) -> int | None:
     return number if number and id_of(db, number) == printable(person) else None
 
 
-def number_of(db: Connection, person: str) -> int:
+def number_of(db: Connection, person: str | int) -> int:
+    """Of the person who has this ID, or who has this number or had it before a merge."""
+    if isinstance(person, int):
+        select = "SELECT number FROM people WHERE number = ?1 UNION ALL "
+        select += "SELECT successor FROM former_people WHERE number = ?1"
+        if not (row := db.execute(select, [person]).fetchone()):
+            raise NotFoundError("that person is no longer in the gallery")
+        return int(row[0])
     if number := with_id(db, person):
         return number
     now = resolve(db, person)
@@ -163,6 +171,7 @@ def describe(db: Connection, person: int) -> Person:
         bookings,
         corrections,
         record.get("earlier_ids", []),
+        person,
     )
 
 
@@ -177,6 +186,13 @@ def matching(db: Connection, find: str, after: str = "", limit: int = -1) -> lis
         arguments += [word.encode() for word in wanted]
     select = f"SELECT owner FROM {PERSON_IDS.table} WHERE {condition} ORDER BY content LIMIT ?"
     return [person for (person,) in db.execute(select, [*arguments, limit])]
+
+
+def somebody_is_called(db: Connection, name: str) -> bool:
+    """Whether anybody has these whole words among their IDs, details and file names."""
+    whole = re.compile(rf"(?<!\w){re.escape(plain(name))}(?!\w)")
+    select = f"SELECT content FROM {PERSON_WORDS.table} WHERE instr(content, ?)"
+    return any(whole.search(own.decode()) for (own,) in db.execute(select, [plain(name).encode()]))
 
 
 def with_held_bookings(db: Connection) -> list[int]:

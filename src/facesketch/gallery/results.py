@@ -1,14 +1,21 @@
 """What a search returns."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
+
+import numpy as np
+
+from facesketch.recognition.matcher import Matcher
 
 NOTICE = (
     "These are leads, not identifications, and absence from this list excludes nobody. "
     "Our figures come from sketches drawn while looking at the photo; "
     "sketches from a witness's memory do far worse."
 )
+NOBODY_STANDS_OUT = "Nobody stands out: unrelated faces often score as high as the first here."
+AFTER_SHOWING = "This sketch was edited after candidates had been shown."
 STANDS_OUT = 0.05  # the chance below which a candidate stands out
 
 
@@ -18,6 +25,7 @@ class Candidate:
 
     `source` and `photo` are None once the photo is erased, and `id` too once the person is.
     chance: how often the best of the unrelated faces would score as high, in a search of as many.
+    shortlisted: they are now on the shortlist of the search's case, or else of its sketch.
     """
 
     rank: int
@@ -32,8 +40,11 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Query:
+    """A file that was searched with. `kind` is "sketch" or "photo", or None once it is erased."""
+
     name: str
     sha256: str
+    kind: str | None
 
 
 @dataclass(frozen=True)
@@ -53,12 +64,46 @@ class FilterCount:
 
 
 @dataclass(frozen=True)
+class MissRates:
+    """How often the matcher's trials missed the right person, among a gallery of `photos`.
+
+    missed: pairs of a list's length, and the share of the trials in which it lacked them.
+    """
+
+    photos: int
+    missed: list[tuple[int, float]]
+
+    @classmethod
+    def from_json(cls, text: str) -> "MissRates":
+        stored = json.loads(text)
+        return cls(stored["photos"], [(length, share) for length, share in stored["missed"]])
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A search before it is logged. `scored` holds (photo, score, chance), the best first."""
+
+    matcher: Matcher
+    vectors: list[np.ndarray]
+    top: int
+    hidden: list[str]
+    filtered: list[FilterCount]
+    searched: int
+    beyond: list[str]
+    hit_rate: float | None
+    miss_rates: MissRates | None
+    scored: list[tuple[int, float, float]]
+
+
+@dataclass(frozen=True)
 class SearchResult:
     """One logged search. Iterate or index it for the candidates.
 
     searched: the photos that passed the filters.
     extrapolated: the ways in which this search lies beyond where `chance` was measured.
-    edit_of: the search whose sketch this one's was edited from.
+    sketch, version: what was searched. A sketch has the number of its first search.
+    edit_of: the sketch again, if the version is not its original.
+    sitting: it stands for a sitting with a witness, and holds the last ranking that was shown.
     after_showing: the sketch was edited after candidates had been shown.
     filtered: what each filter did, counted over everybody in the gallery.
     details_are_later: it was logged in format 1, which did not keep the details that it showed.
@@ -83,6 +128,13 @@ class SearchResult:
     filtered: list[FilterCount]
     details_are_later: bool
     hit_rate: float | None
+    miss_rates: MissRates | None
+    case_number: int | None
+    sketch: int
+    version: int
+    sitting: bool
+    top: int
+    software: str | None
 
     def __iter__(self) -> Iterator[Candidate]:
         return iter(self.candidates)
@@ -98,24 +150,28 @@ class SearchResult:
         return bool(self.candidates) and self.candidates[0].chance < STANDS_OUT
 
     @property
+    def miss_caution(self) -> str:
+        if self.hit_rate is None or self.hit_rate == 1 or not self.candidates:
+            return ""
+        return (
+            f"In our trials, a list this long among as many photos missed the right person "
+            f"{1 - self.hit_rate:.0%} of the time."
+        )
+
+    @property
     def cautions(self) -> list[str]:
         """What a reader of this result must be told."""
         lines = []
         if not self.candidates:
             lines.append("Nobody passed the filters." if self.filters else "The gallery is empty.")
         elif not self.stands_out:
-            lines.append(
-                "Nobody stands out: unrelated faces often score as high as the first here."
-            )
+            lines.append(NOBODY_STANDS_OUT)
         if self.extrapolated and self.candidates:
             lines.append(f"The chances are extrapolated: {'; '.join(self.extrapolated)}.")
-        if self.hit_rate is not None and self.hit_rate < 1 and self.candidates:
-            lines.append(
-                f"In our trials, a list this long among as many photos missed the right person "
-                f"{1 - self.hit_rate:.0%} of the time."
-            )
+        if self.miss_caution:
+            lines.append(self.miss_caution)
         if self.after_showing:
-            lines.append("This sketch was edited after candidates had been shown.")
+            lines.append(AFTER_SHOWING)
         if self.details_are_later and any(one.details for one in self.candidates):
             lines.append(
                 "The details are from when the gallery was upgraded, not from when it was searched."

@@ -64,13 +64,17 @@ _TABLES = """
     CREATE INDEX events_by_booking ON events (booking);
     CREATE INDEX events_by_photo ON events (photo);
 
+    CREATE TABLE cases (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, key TEXT NOT NULL UNIQUE);
     CREATE TABLE searches (
         number INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, operator TEXT NOT NULL,
-        case_name TEXT NOT NULL, matcher TEXT NOT NULL, hidden TEXT NOT NULL,
-        searched INTEGER NOT NULL, beyond TEXT NOT NULL, edit_of INTEGER REFERENCES searches,
-        after_showing INTEGER NOT NULL, shown TEXT, details_are_later INTEGER NOT NULL DEFAULT 0,
-        hit_rate REAL);
-    CREATE INDEX searches_by_original ON searches (edit_of);
+        case_name TEXT NOT NULL, case_number INTEGER REFERENCES cases,
+        sketch INTEGER REFERENCES searches, version INTEGER, sitting INTEGER NOT NULL DEFAULT 0,
+        top INTEGER NOT NULL, hidden TEXT NOT NULL, software TEXT, matcher TEXT, searched INTEGER,
+        beyond TEXT, hit_rate REAL, miss_rates TEXT, shown TEXT,
+        seen_elsewhere INTEGER NOT NULL DEFAULT 0, details_are_later INTEGER NOT NULL DEFAULT 0);
+    CREATE INDEX searches_by_case ON searches (case_number);
+    CREATE INDEX searches_by_sketch ON searches (sketch, version);
     CREATE TABLE queries (
         number INTEGER PRIMARY KEY, search INTEGER NOT NULL REFERENCES searches,
         place INTEGER NOT NULL, file_mark BLOB, is_photo INTEGER NOT NULL, UNIQUE (search, place));
@@ -79,8 +83,32 @@ _TABLES = """
         search INTEGER NOT NULL REFERENCES searches, rank INTEGER NOT NULL,
         person_entry INTEGER NOT NULL, booking_entries TEXT NOT NULL,
         photo INTEGER NOT NULL, photo_entry INTEGER NOT NULL,
-        score REAL NOT NULL, chance REAL NOT NULL, shortlisted INTEGER NOT NULL DEFAULT 0,
-        PRIMARY KEY (search, rank)) WITHOUT ROWID
+        score REAL NOT NULL, chance REAL NOT NULL, PRIMARY KEY (search, rank)) WITHOUT ROWID;
+    CREATE TABLE showings (
+        search INTEGER NOT NULL REFERENCES searches, version INTEGER NOT NULL,
+        operator TEXT NOT NULL, photos TEXT NOT NULL, time TEXT NOT NULL,
+        PRIMARY KEY (search, version, operator, photos)) WITHOUT ROWID;
+
+    CREATE TABLE versions (
+        sketch INTEGER NOT NULL REFERENCES searches, number INTEGER NOT NULL,
+        source INTEGER NOT NULL REFERENCES searches, action TEXT NOT NULL, time TEXT NOT NULL,
+        operator TEXT NOT NULL, after_showing INTEGER NOT NULL, mark BLOB,
+        sitting INTEGER REFERENCES searches, delta INTEGER, UNIQUE (sketch, number));
+    CREATE INDEX versions_by_source ON versions (source);
+    CREATE INDEX versions_by_mark ON versions (mark);
+    CREATE TABLE sketch_marks (
+        sketch INTEGER NOT NULL REFERENCES searches, mark BLOB NOT NULL, UNIQUE (sketch, mark));
+    CREATE INDEX sketch_marks_by_mark ON sketch_marks (mark);
+
+    CREATE TABLE findings (
+        number INTEGER PRIMARY KEY, last_holder INTEGER, person_entry INTEGER NOT NULL,
+        time TEXT NOT NULL, operator TEXT NOT NULL, action TEXT NOT NULL, conclusion TEXT,
+        blind INTEGER NOT NULL, search INTEGER NOT NULL REFERENCES searches,
+        version INTEGER NOT NULL, rank INTEGER NOT NULL, score REAL NOT NULL, chance REAL NOT NULL,
+        photo INTEGER NOT NULL);
+    CREATE INDEX findings_by_search ON findings (search);
+    CREATE INDEX findings_by_photo ON findings (photo);
+    CREATE INDEX findings_by_last_holder ON findings (last_holder) WHERE last_holder NOT NULL
 """
 _FIRST_STATE = {
     # The identity of the matcher that made every vector, and whether it is the built-in one.

@@ -1,84 +1,180 @@
-"""One search: from the queries' faces to a logged list of candidates."""
+"""One search: from the queries' faces to a ranking, and from there into the log."""
 
-import hashlib
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from sqlite3 import Connection
+from typing import Any
 
 import numpy as np
 
-from facesketch.faces.face import Face
+from facesketch.errors import SettingsError
+from facesketch.faces.face import Choice, Face, FaceLike, page_of
+from facesketch.faces.frame import EYES
 from facesketch.files import printable
-from facesketch.gallery import log, matchers
+from facesketch.gallery import lineage, log, matchers
 from facesketch.gallery.database import Database
-from facesketch.gallery.filters import Filter
+from facesketch.gallery.filters import Filter, Where, parse_filters
 from facesketch.gallery.lookup import Lookup
 from facesketch.gallery.removal import remember_query
-from facesketch.gallery.results import SearchResult
-from facesketch.inputs.images import encode_image
+from facesketch.gallery.results import MissRates, Ranking
+from facesketch.gallery.vault import mark
+from facesketch.inputs.images import Encoded, encode_image
+from facesketch.inputs.listing import fetch
+from facesketch.recognition.calibration import Calibration
 from facesketch.recognition.matcher import Matcher
-from facesketch.recognition.regions import hidden_mask
+from facesketch.recognition.regions import REGIONS, hidden_mask
 from facesketch.recognition.subspace import unit
+
+MOST_CANDIDATES = 10_000
+IN_FRAME = "frame:"  # before a box that is in the frame's pixels, and not in the query's
+_LIST_LENGTHS = (1, 10, 50)  # for which the miss rates are kept, beside the search's own
 
 
 @dataclass(frozen=True)
-class Search:
-    """`drawn` says of each face whether it is a sketch. `Gallery.search` explains the rest."""
+class Terms:
+    """What is asked of a search, whatever its query. `Gallery.search` explains each."""
 
-    faces: Sequence[Face]
-    drawn: Sequence[bool]
     top: int
     filters: tuple[Filter, ...]
     hide: list[str]
-    case: str
-    operator: str
-    edit_of: int | None
-    show: bool
 
-    def run(self, database: Database, lookup: Lookup, matcher: Matcher) -> SearchResult:
-        pairs = list(zip(self.faces, self.drawn, strict=True))
-        vectors = [
-            matcher.embed(face, drawn, hidden_mask(self.hide, face)) for face, drawn in pairs
-        ]
-        query = unit(np.mean(list(map(matcher.as_query, vectors, self.drawn)), axis=0))
-        lookup.mend_index()
-        with database.reading() as db:
-            if db.execute("SELECT 1 FROM photos").fetchone():
-                matchers.check_unchanged(db, matcher)
-            found = lookup.find(db, query, self.top, self.filters)
-        calibration = matcher.calibration_for(all(self.drawn))
-        chances = calibration.chances(found.scores, found.sample, found.searched)
-        beyond = {
-            **calibration.limits(found.searched),
-            "several queries were combined": len(pairs) > 1,
-            "a region was left out": bool(self.hide),
-        }
-        scored = zip(*(a.tolist() for a in (found.photos, found.scores, chances)), strict=True)
-        logged = [_logged(face, drawn) for face, drawn in pairs]
-        with database.writing() as db:
-            number = log.record(
-                db,
-                operator=self.operator,
-                case=printable(self.case),
-                matcher=f"{matcher.description} ({matcher.identity})",
-                filtered=found.filtered,
-                hidden=self.hide,
-                searched=found.searched,
-                beyond=[reason for reason, holds in beyond.items() if holds],
-                hit_rate=None if self.hide else calibration.hit_rate(self.top, found.searched),
-                edit_of=self.edit_of,
-                show=self.show,
-                scored=list(scored),
-            )
-            for place, (one, vector) in enumerate(zip(logged, vectors, strict=True)):
-                query_number = log.add_query(db, number, place, one)
-                # With a region left out it is not the whole face's vector; a removal makes that.
-                if not self.hide:
-                    remember_query(db, query_number, matcher, vector)
-            return log.read(db, number)
+    @classmethod
+    def of(cls, top: int, where: Where | None, hide: str | Sequence[str]) -> "Terms":
+        if not 1 <= top <= MOST_CANDIDATES:
+            raise SettingsError(f"top must be from 1 to {MOST_CANDIDATES}, not {top}")
+        return cls(top, parse_filters(where), [hide] if isinstance(hide, str) else list(hide))
 
 
-def _logged(face: Face, drawn: bool) -> log.LoggedQuery:
-    original = face.file.content if face.file else encode_image(face.image)
-    framed = encode_image(face.as_sketch() if drawn else face.as_photo())
-    digest = hashlib.sha256(original).hexdigest()
-    return log.LoggedQuery(printable(face.name), digest, framed, original, not drawn)
+@dataclass(frozen=True)
+class Probe:
+    """A face to search with. `eyes` are those in the file to which a box to leave out refers."""
+
+    face: Face
+    drawn: bool
+    eyes: np.ndarray
+
+    @cached_property
+    def logged(self) -> log.LoggedQuery:
+        face = self.face
+        original = face.file.content if face.file else encode_image(face.image)
+        framed = encode_image(face.as_sketch() if self.drawn else face.as_photo())
+        placed = {"eyes": face.eyes.tolist(), "page": page_of(face)}
+        origin = lineage.Origin.of(face, original)
+        return log.LoggedQuery(
+            printable(face.name), origin, framed, original, not self.drawn, placed
+        )
+
+
+def probes_of(
+    query: FaceLike | Sequence[FaceLike], choice: Choice, kind: str | None
+) -> list[Probe]:
+    sources: list[Any] = list(query) if isinstance(query, list | tuple) else [query]
+    if not sources or kind not in (None, "sketch", "photo"):
+        raise SettingsError("a search needs a query, whose kind is sketch or photo")
+    files = [fetch(one) if isinstance(one, str | os.PathLike) else one for one in sources]
+    # A file's bytes are logged as they came, since they may carry the label of a saved sketch.
+    files = [Encoded("image", one) if isinstance(one, bytes) else one for one in files]
+    faces = map(choice.for_images(len(files)).only, files)
+    probes = [Probe(one, kind == "sketch" if kind else one.is_sketch, one.eyes) for one in faces]
+    for probe in probes:
+        _ = probe.logged  # encoded now, so that no other writer has to wait for it
+    return probes
+
+
+def left_out(hide: Sequence[str], eyes: np.ndarray) -> np.ndarray | None:
+    """The frame's pixels in the regions `hide`, for a query whose file has these `eyes`."""
+    in_file = [one for one in hide if one not in REGIONS and not one.startswith(IN_FRAME)]
+    in_frame = [one.removeprefix(IN_FRAME) for one in hide if one not in in_file]
+    masks = [
+        hidden_mask(regions, Face(np.empty((0, 0)), own))
+        for regions, own in ((in_file, eyes), (in_frame, EYES))
+        if regions
+    ]
+    return np.logical_or.reduce(np.array(masks)) if masks else None
+
+
+def rank(
+    database: Database, lookup: Lookup, matcher: Matcher, probes: Sequence[Probe], terms: Terms
+) -> Ranking:
+    drawn = [one.drawn for one in probes]
+    vectors = [matcher.embed(p.face, p.drawn, left_out(terms.hide, p.eyes)) for p in probes]
+    query = unit(np.mean(list(map(matcher.as_query, vectors, drawn)), axis=0))
+    lookup.mend_index()
+    with database.reading() as db:
+        if db.execute("SELECT 1 FROM photos").fetchone():
+            matchers.check_unchanged(db, matcher)
+        found = lookup.find(db, query, terms.top, terms.filters)
+    calibration = matcher.calibration_for(all(drawn))
+    chances = calibration.chances(found.scores, found.sample, found.searched)
+    beyond = {
+        **calibration.limits(found.searched),
+        "several queries were combined": len(probes) > 1,
+        "a region was left out": bool(terms.hide),
+    }
+    return Ranking(
+        matcher=matcher,
+        vectors=vectors,
+        top=terms.top,
+        hidden=terms.hide,
+        filtered=found.filtered,
+        searched=found.searched,
+        beyond=[reason for reason, holds in beyond.items() if holds],
+        hit_rate=None if terms.hide else calibration.hit_rate(terms.top, found.searched),
+        miss_rates=_miss_rates(calibration, terms.top, found.searched),
+        scored=list(zip(*(a.tolist() for a in (found.photos, found.scores, chances)), strict=True)),
+    )
+
+
+def _miss_rates(calibration: Calibration, top: int, searched: int) -> MissRates | None:
+    """Among as many photos as were searched, or else among the most that were ever measured."""
+    photos = min(searched, calibration.faces + 1)
+    lengths = [length for length in sorted({top, *_LIST_LENGTHS}) if length < photos]
+    hits = [(length, calibration.hit_rate(length, photos)) for length in lengths]
+    missed = [(length, 1 - hit) for length, hit in hits if hit is not None]
+    return MissRates(photos, missed) if missed else None
+
+
+def log_files(
+    db: Connection,
+    probes: Sequence[Probe],
+    ranking: Ranking,
+    case: str,
+    operator: str,
+    *,
+    edit_of: int | None = None,
+    afresh: bool = False,
+) -> int:
+    """Log a search whose queries came as files, and return its number.
+
+    They are the next version of the sketch of the search `edit_of`. Otherwise they are a new
+    sketch, unless the case has these very queries already and `afresh` is false.
+    """
+    queries = [one.logged for one in probes]
+    edited = None
+    if edit_of is not None:
+        earlier = log.read(db, edit_of, top=0)
+        edited, case = earlier.sketch, case or earlier.case
+    number = log.record(db, ranking, case, operator)
+    if not (edited or afresh) and (same := log.same_queries(db, number, queries)):
+        log.set_version(db, number, *same)
+        return number
+    sketch = edited or number
+    log.set_version(db, number, sketch, lineage.latest_version(db, sketch) + 1)
+    flags = [lineage.inherit(db, sketch, number, one.origin) for one in queries]
+    for place, (one, vector) in enumerate(zip(queries, ranking.vectors, strict=True)):
+        query = log.add_query(db, number, place, one)
+        # With a region left out it is not the whole face's vector; a removal makes that.
+        if not ranking.hidden:
+            remember_query(db, query, ranking.matcher, vector)
+    lineage.add_version(
+        db,
+        sketch,
+        source=number,
+        action="file" if edited else "original",
+        operator=operator,
+        after_showing=any(flags) or (edited is not None and lineage.seen(db, sketch)),
+        picture_mark=mark(db, queries[0].origin.digests[0]) if len(queries) == 1 else None,
+    )
+    return number

@@ -125,4 +125,7 @@ VAULTS = [
     QUERY_FRAMES := Vault("query_frames"),
     QUERY_FILES := Vault("query_files"),
     QUERY_VECTORS := Vault("query_vectors"),
+    CANVASES := Vault("canvases"),
+    DELTAS := Vault("deltas"),
+    NOTES := Vault("notes"),
 ]

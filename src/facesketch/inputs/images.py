@@ -75,7 +75,7 @@ def read_file(path: PathLike) -> Encoded:
             raise ImageError("the file is over 2 GB; scale the image down first", name)
         return Encoded(name, Path(path).read_bytes())
     except (OSError, ValueError) as error:
-        raise ImageError(f"{getattr(error, 'strerror', None) or error}", name) from error
+        raise ImageError(getattr(error, "strerror", None) or str(error), name) from error
 
 
 def read_image(source: ImageLike) -> np.ndarray:

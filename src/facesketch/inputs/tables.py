@@ -66,7 +66,7 @@ def read_table(source: PathLike | Encoded, keys: Collection[str]) -> Table:
     except FacesketchError:
         raise
     except OSError as error:
-        raise TableError(f"{error.strerror or error}", name) from error
+        raise TableError(error.strerror or str(error), name) from error
     except Exception as error:  # the zip and XML readers raise every kind on a damaged file
         raise TableError(f"damaged table ({error})", name) from error
     raise TableError(

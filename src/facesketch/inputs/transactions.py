@@ -86,7 +86,7 @@ def read_transaction(file: Encoded) -> Transaction:
     """The booking in a transaction. Fingerprints and other kinds of record are not read."""
     if not is_transaction(file.content):
         cause = "not an ANSI/NIST-ITL transaction in the traditional encoding (XML is not read)"
-        raise ImageError(f"{cause if file.content else 'the file is empty'}", file.name)
+        raise ImageError(cause if file.content else "the file is empty", file.name)
     try:
         (_, _, header, _), *records = _records(file)
     except (ValueError, nistitl.NistException) as error:

@@ -4,8 +4,10 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Query, Response, UploadFile
 
+from facesketch.cases.cases import Cases
+from facesketch.cases.export import export
+from facesketch.cases.report import Contents
 from facesketch.faces.face import Choice
-from facesketch.gallery.export import export
 from facesketch.gallery.results import SearchResult
 from facesketch.inputs.images import Encoded
 from facesketch.web.previews import image_response
@@ -82,6 +84,6 @@ def query_image(shared: Shared, number: Number, place: Number) -> Response:
 @router.get("/searches/{number}/report.{kind}", response_class=Response)
 def report(shared: Shared, number: Number, kind: Literal["html", "csv"]) -> Response:
     """The printable report, or the CSV. This counts as showing the candidates."""
-    content = export(shared.gallery, [shared.gallery.reveal(number)], kind)
+    content = export(Cases(shared.gallery).parts([number]), kind, Contents())
     saved = {"Content-Disposition": f'attachment; filename="search-{number}.{kind}"'}
     return Response(content, media_type=f"text/{kind}", headers=saved)

@@ -1,31 +1,46 @@
-"""Search results as a printable report, or for a spreadsheet."""
+"""Writing a case, or some of its searches, as a report or for a spreadsheet."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from facesketch.cases.document import as_html, as_pdf
+from facesketch.cases.report import Contents, Part, report
 from facesketch.errors import SettingsError
-from facesketch.files import PathLike, printable
-from facesketch.gallery.gallery import Gallery
-from facesketch.gallery.results import SearchResult, in_words
+from facesketch.files import PathLike
+from facesketch.gallery import log
+from facesketch.gallery.results import SearchResult
 from facesketch.inputs.listing import fetch
 from facesketch.outputs import check_output, is_free, origin_of, write_output
-from facesketch.reports import csv_bytes, page_bytes
+from facesketch.reports import csv_bytes
 
 
 def export_format(suffix: str) -> str:
     kind = suffix.lower().lstrip(".")
-    if kind not in ("html", "csv"):
-        raise SettingsError(f"an export is .html or .csv, not {suffix!r}")
+    if kind not in ("pdf", "html", "csv"):
+        raise SettingsError(f"an export is .pdf, .html or .csv, not {suffix!r}")
     return kind
 
 
-def export(gallery: Gallery, results: Sequence[SearchResult], kind: str) -> bytes:
-    if export_format(kind) == "html":
-        template = Path(__file__).with_name("report.html")
-        return page_bytes(template, gallery=gallery, results=results, in_words=in_words)
-    names = sorted({name for result in results for one in result for name in one.details})
+def export(parts: Sequence[Part], kind: str, contents: Contents) -> bytes:
+    """This counts as showing the searches that were asked for, and a report as reading reviews."""
+    kind = export_format(kind)
+    if not parts:
+        raise SettingsError("name a case or a search to export")
+    contents.check(parts[0].case.gallery.columns())
+    for part in parts:
+        for number in part.asked:
+            part.case.gallery.reveal(number, operator=part.case.operator)
+    if kind == "csv":
+        results = [one for part in parts for one in part.results() if one.shown]
+        return _table(results, contents)
+    document = report(parts, contents)
+    return as_pdf(document) if kind == "pdf" else as_html(document)
+
+
+def _table(results: Sequence[SearchResult], contents: Contents) -> bytes:
+    names = sorted({k for result in results for one in result for k in contents.of(one.details)})
     rows: list[Sequence[object]] = [
         [
             *("search", "time", "operator", "case", "query", "query sha256", "filters", "matcher"),
@@ -63,7 +78,9 @@ def export(gallery: Gallery, results: Sequence[SearchResult], kind: str) -> byte
 
 def _origin(hashes: Iterable[str], cases: Iterable[str]) -> str:
     """An export may replace only an earlier one of the same queries, in the same case."""
-    return origin_of("export", *sorted(set(hashes)), "cases", *sorted(set(cases)))
+    return origin_of(
+        "export", *sorted(set(hashes)), "cases", *sorted(set(map(log.name_key, cases)))
+    )
 
 
 def check_export(path: Path, queries: Sequence[Path], case: str, *, overwrite: bool) -> None:
@@ -71,15 +88,14 @@ def check_export(path: Path, queries: Sequence[Path], case: str, *, overwrite: b
     export_format(path.suffix)
     if not (overwrite or is_free(path)):
         hashes = (hashlib.sha256(fetch(query).content).hexdigest() for query in queries)
-        check_output(path, _origin(hashes, [printable(case)]))
+        check_output(path, _origin(hashes, [case]))
 
 
 def write_export(
-    gallery: Gallery, results: Sequence[SearchResult], path: PathLike, *, overwrite: bool = False
+    parts: Sequence[Part], path: PathLike, contents: Contents, *, overwrite: bool = False
 ) -> None:
-    """This counts as showing the candidates."""
+    results = [result for part in parts for result in part.results()]
     hashes = (query.sha256 for result in results for query in result.queries)
     origin, kind = _origin(hashes, (one.case for one in results)), export_format(Path(path).suffix)
     check_output(path, origin, overwrite=overwrite)
-    shown = [gallery.reveal(result.number) for result in results]
-    write_output(path, export(gallery, shown, kind), origin, overwrite=overwrite, private=True)
+    write_output(path, export(parts, kind, contents), origin, overwrite=overwrite, private=True)

@@ -1,0 +1,1 @@
+"""Cases: sketches and their versions, sittings, shortlists, reviews and reports."""

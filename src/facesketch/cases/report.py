@@ -1,0 +1,336 @@
+"""The report for a case file: the shortlist with its reviews, then how the searches came to it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from sqlite3 import Connection
+
+import numpy as np
+from PIL import Image
+
+from facesketch.cases import sketches
+from facesketch.cases.case import Case
+from facesketch.cases.document import PAPERS, Block, Document, Figure, Figures, Table, Text
+from facesketch.cases.reviews import CONCLUSIONS, Record, Subject
+from facesketch.cases.sketches import Version
+from facesketch.errors import NotFoundError, SettingsError
+from facesketch.faces.frame import HEIGHT, WIDTH
+from facesketch.gallery import log
+from facesketch.gallery.crops import Kept
+from facesketch.gallery.details import Details, detail_name
+from facesketch.gallery.history import now
+from facesketch.gallery.results import AFTER_SHOWING, NOTICE, STANDS_OUT, SearchResult, in_words
+from facesketch.gallery.searching import IN_FRAME, left_out
+from facesketch.inputs.images import read_image, to_rgb
+
+OTHERS = ("none", "faces", "details")
+LEAD_ONLY = "Investigative lead only. This is not an identification, and not grounds for an arrest."
+_PHOTO_SCALE = 2  # times the frame, which is about what a gallery keeps of a face
+_LONGEST_SIDE = 1000  # pixels, of a picture in the report
+_LEFT_OUT_TINT = np.array([183, 121, 31])
+_UNRECORDED = "Not recorded"
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What the user chose to print. `Cases.report` explains each."""
+
+    details: Sequence[str] | None = None
+    others: str | None = None
+    paper: str = "A4"
+
+    def check(self, columns: Sequence[str]) -> None:
+        if self.others not in (None, *OTHERS):
+            raise SettingsError(f"others must be {', '.join(OTHERS)}, not {self.others!r}")
+        if self.paper.lower() not in PAPERS:
+            raise SettingsError(f"a report's paper is A4 or letter, not {self.paper!r}")
+        for name in self.details or ():
+            if detail_name(name, columns) not in columns and name not in columns:
+                known = ", ".join(columns) or "none"
+                raise SettingsError(f"nobody has the detail {name!r}; the gallery has {known}")
+
+    def of(self, details: Details) -> Details:
+        """Those of a person's details that were chosen."""
+        if self.details is None:
+            return details
+        chosen = {*self.details, *map(detail_name, self.details)}
+        return {name: value for name, value in details.items() if name in chosen}
+
+
+@dataclass(frozen=True)
+class Part:
+    """A case in a report, with the searches that were `asked` for, or with all if none was."""
+
+    case: Case
+    asked: list[int]
+
+    def numbers(self) -> list[int]:
+        return self.asked or [entry.number for entry in self.case.searches()]
+
+    def results(self) -> list[SearchResult]:
+        return [self.case.gallery.result(number) for number in self.numbers()]
+
+
+def report(parts: Sequence[Part], contents: Contents) -> Document:
+    blocks: list[Block] = []
+    for part in parts:
+        part.case.read_reviews()
+        numbers = part.numbers()
+        with part.case.gallery.database.reading() as db:
+            blocks += _Writer(db, part, numbers, contents).blocks()
+    title = _title(parts[0]) if len(parts) == 1 else "Sketch search report"
+    return Document(title, f"{LEAD_ONLY}\n{title}", contents.paper.lower(), blocks)
+
+
+def _title(part: Part) -> str:
+    subject = f"case {part.case.name}" if part.case.name else f"search {part.case.search}"
+    return f"Sketch search report, {subject}"
+
+
+def _when(time: str) -> str:
+    return f"{time[:10]} {time[11:16]} UTC"
+
+
+def _counted(number: int, one: str) -> str:
+    return f"{number:,} {one}{'s' * (number != 1)}"
+
+
+def _region(region: str) -> str:
+    return f"a box at {region.removeprefix(IN_FRAME)}" if "," in region else region
+
+
+class _Writer:
+    """One case's pages, from one view of the gallery."""
+
+    def __init__(self, db: Connection, part: Part, numbers: list[int], contents: Contents) -> None:
+        self.db, self.part, self.contents = db, part, contents
+        self.others = contents.others or ("faces" if part.asked else "none")
+        self.results = [log.read(db, number) for number in numbers]
+        self.record = Record(db, part.case.search, part.case.operator)
+
+    def blocks(self) -> Iterator[Block]:
+        shortlist, reviewed = self.record.shortlist(), self.record.reviewed_only()
+        drawn = [one.sketch for one in self.results]
+        drawn += [log.read(self.db, one.lead.search, top=0).sketch for one in shortlist + reviewed]
+        histories = [sketches.versions_of(self.db, sketch) for sketch in sorted(set(drawn))]
+        yield Text("title", _title(self.part))
+        yield Text("caution", f"{LEAD_ONLY} {NOTICE}")
+        for versions in histories:
+            if any(one.after_showing for one in versions):
+                said = f"Sketch {versions[0].sketch} was edited after candidates had been shown"
+                yield Text("caution", f"{said}, so their faces may have influenced it.")
+        yield Table(self._summary(len(shortlist)))
+        yield Text("heading", "Shortlist")
+        if not shortlist:
+            yield Text("paragraph", "Nobody is on the shortlist.")
+        for subject in shortlist:
+            yield from self._subject(subject, faces=True, details=True)
+        if reviewed:
+            yield Text("heading", "Reviewed, and not on the shortlist")
+        for subject in reviewed:
+            yield from self._subject(subject, self.others != "none", self.others == "details")
+        yield Text("heading", "Sketches")
+        for versions in histories:
+            yield from self._sketch(versions)
+        yield Text("heading", "Searches")
+        yield Text(
+            "small",
+            "A score is a cosine. “By chance” is how often the best of the unrelated faces would "
+            "score as high, in a search of as many photos. The miss rates were measured with "
+            "artists' sketches, by looking among strangers for a photo of the sitter from "
+            "another day.",
+        )
+        for result in self.results:
+            yield from self._search(result)
+
+    def _summary(self, listed: int) -> list[list[str]]:
+        case = self.part.case
+        searches = ", ".join(str(one.number) for one in self.results)
+        return [
+            ["Case number", str(case.number or "Not filed in a case")],
+            ["Searches in this report", searches],
+            ["People on the shortlist", str(listed)],
+            ["Printed", f"{_when(now())}, with facesketch {log.software_version()}"],
+            ["Printed by", case.operator],
+        ]
+
+    def _picture(self, sketch: int, version: int) -> np.ndarray | None:
+        try:
+            return sketches.picture(self.db, sketches.up_to(self.db, sketch, version))
+        except NotFoundError:
+            return None
+
+    def _photo(self, photo: int | None, scale: int) -> np.ndarray | None:
+        kept = Kept.read(self.db, photo or 0)
+        return _reduced(read_image(kept.portrait(scale))) if kept else None
+
+    def _subject(self, subject: Subject, faces: bool, details: bool) -> Iterator[Block]:
+        lead = subject.lead
+        sketch = log.read(self.db, lead.search, top=0).sketch
+        yield Text("subheading", subject.id)
+        if faces:
+            caption = f"Sketch {sketch}, version {lead.version}"
+            figures = [Figure.of(self._picture(sketch, lead.version), caption)]
+            figures += [Figure.of(None, "The photo that was matched")] * subject.photo_removed
+            for photo in subject.photos:
+                role = "the one matched" if photo.number == lead.photo else photo.kind
+                pixels = self._photo(photo.number, _PHOTO_SCALE)
+                figures.append(Figure.of(pixels, f"Photo {photo.number}, {role}"))
+            yield Figures(figures, 4)
+        scored = f"score {lead.score:.3f}; by chance {in_words(lead.chance)}"
+        rows = [["Found", f"Search {lead.search}, rank {lead.rank}; {scored}"]]
+        if listing := subject.listing:
+            said = f"{_when(listing.time)}, by {listing.operator}" if listing.operator else ""
+            rows.append(["Shortlisted", said or _UNRECORDED])
+            if listing.id not in (None, subject.id):
+                rows.append(["Their ID was then", listing.id or ""])
+        rows += map(list, self.contents.of(subject.details).items() if details else [])
+        yield Table(rows)
+        reviews = [
+            [
+                f"{one.operator}\n{_when(one.time)}",
+                f"{CONCLUSIONS[one.conclusion]}\n"
+                + ("Blind" if one.blind else "Knowing another's review"),
+                one.note,
+            ]
+            for one in subject.reviews
+        ]
+        if reviews:
+            yield Table(reviews, ["Reviewer", "Conclusion", "Note"])
+        else:
+            yield Text("paragraph", "Nobody has reviewed this candidate.")
+
+    def _sketch(self, versions: list[Version]) -> Iterator[Block]:
+        """The original; each version that was searched or ended a sitting; the last unflagged."""
+        first, sketch = versions[0], versions[0].sketch
+        queries = log.read(self.db, first.source, top=0).queries
+        yield Text("subheading", f"Sketch {sketch}")
+        originals = (sketches.original_image(self.db, q) for q in log.queries_of(self.db, sketch))
+        figures = [Figure.of(_reduced(one), "The original query") for one in originals]
+        ends = {one.sitting: one.number for one in versions if one.sitting}
+        flagged = next((one.number for one in versions if one.after_showing), None)
+        searched = {one.version for one in self.results if one.sketch == sketch}
+        last_unflagged = (flagged or 1) - 1
+        for number in sorted({*ends.values(), *searched, last_unflagged, len(versions) - 1} - {0}):
+            version = versions[number]
+            caption = [f"Version {number}", _when(version.time)]
+            caption += ["Edited after candidates were shown"] * version.after_showing
+            figures.append(Figure.of(self._picture(sketch, number), *caption))
+        yield Figures(figures, 4)
+        rows = []
+        for query in queries:
+            rows.append(["File", query.name])
+            rows += (
+                [["Taken as", f"A {query.kind}"], ["SHA-256", query.sha256]] if query.kind else []
+            )
+        rows.append(["Received", f"{_when(first.time)}, by {first.operator}"])
+        rows.append(["Versions kept", f"The original and {_counted(len(versions) - 1, 'edit')}"])
+        if flagged is None:
+            said = "No"
+        else:
+            said = f"Yes, from version {flagged}" if flagged else "Yes, before it was received"
+        yield Table([*rows, ["Edited after candidates were shown", said]])
+
+    def _search(self, result: SearchResult) -> Iterator[Block]:
+        yield Text("subheading", f"{'Sitting' if result.sitting else 'Search'} {result.number}")
+        if result.shown:
+            for line in result.cautions:
+                if line not in (NOTICE, *map(str, result.filtered), result.miss_caution):
+                    yield Text("caution", line)
+        elif result.after_showing:
+            yield Text("caution", AFTER_SHOWING)
+        yield Table(
+            [
+                ["Run", f"{_when(result.time)}, by {result.operator}"],
+                ["Query", f"Sketch {result.sketch}, version {result.version}"],
+                ["Photos searched", f"{result.searched:,}"],
+                ["Filters", "\n".join(map(str, result.filtered or result.filters)) or "None"],
+                ["Regions left out", "; ".join(map(_region, result.hidden)) or "None"],
+                ["Software", f"facesketch {result.software}" if result.software else _UNRECORDED],
+                ["Matcher", result.matcher],
+                ["Candidates shown", self._showings(result)],
+                *(_error_rates(result) if result.shown else []),
+            ]
+        )
+        if figures := list(self._left_out(result)):
+            yield Figures(figures, 5)
+        if result.shown and result.candidates:
+            yield from self._candidates(result)
+
+    def _showings(self, result: SearchResult) -> str:
+        rows = self.db.execute(
+            "SELECT operator, photos FROM showings WHERE search = ? ORDER BY time", [result.number]
+        ).fetchall()
+        if not (rows and result.shown):
+            return "Never, so they are not in this report"
+        photos = {photo for _, shown in rows for photo in json.loads(shown)}
+        said = f"{_counted(len(photos), 'photo')}, first at {_when(result.shown)}"
+        operators = ", ".join(dict.fromkeys(operator for operator, _ in rows if operator))
+        return f"{said}, to {operators}" if operators else said
+
+    def _left_out(self, result: SearchResult) -> Iterator[Figure]:
+        """The query as it was searched, with what was left out of it tinted."""
+        if not (result.hidden and result.software and len(result.queries) == 1):
+            return
+        if (canvas := self._picture(result.sketch, result.version)) is not None:
+            (query,) = log.queries_of(self.db, result.number)
+            mask = left_out(result.hidden, sketches.eyes_of(self.db, query))
+            framed = to_rgb(np.array(Image.fromarray(canvas).resize((WIDTH, HEIGHT))))
+            framed[mask] = (framed[mask] + _LEFT_OUT_TINT) // 2
+            yield Figure.of(framed, "The tinted part was left out")
+
+    def _candidates(self, result: SearchResult) -> Iterator[Block]:
+        if self.others == "none":
+            rows = [
+                [
+                    *(str(one.rank), f"{one.score:.3f}", in_words(one.chance)),
+                    (one.id or "") if one.shortlisted else "Not on the shortlist",
+                ]
+                for one in result
+                if one.shortlisted or one.rank == 1
+            ]
+            yield Table(rows, ["Rank", "Score", "By chance", "Candidate"])
+            said = f"It listed {_counted(len(result), 'candidate')}"
+            yield Text("small", f"{said}. Those who are not on the shortlist are left out.")
+            return
+        figures = []
+        for one in result:
+            caption = [f"Rank {one.rank}{', shortlisted' * one.shortlisted}", one.id or log.REMOVED]
+            caption += [f"Score {one.score:.3f}", f"By chance {in_words(one.chance)}"]
+            if one.shortlisted or self.others == "details":
+                caption += [f"{k}: {v}" for k, v in self.contents.of(one.details).items()]
+            figures.append(Figure.of(self._photo(one.photo, 1), *caption))
+        yield Figures(figures, 5)
+
+
+def _error_rates(result: SearchResult) -> list[list[str]]:
+    if not (rates := result.miss_rates):
+        said = "Not measured for this matcher, kind of query and number of photos"
+        return [["Error rates", said if result.software else _UNRECORDED]]
+    lines = [
+        f"Not {'first' if length == 1 else f'in the first {length}'}: {share:.0%} of trials"
+        for length, share in rates.missed
+    ]
+    if rates.photos < result.searched:
+        lines.append(
+            "That is the largest gallery measured. Among more photos it misses more often."
+        )
+    if result.hidden or len(result.queries) > 1:
+        lines.append("The trials each used one whole face.")
+    return [
+        [f"The right person, among {rates.photos:,} photos", "\n".join(lines)],
+        [
+            "False leads",
+            f"A candidate stands out only with a score that the best stranger reaches in under "
+            f"{STANDS_OUT:.0%} of searches this large. "
+            + ("The first one here does." if result.stands_out else "None here does."),
+        ],
+    ]
+
+
+def _reduced(pixels: np.ndarray | None) -> np.ndarray | None:
+    if pixels is None:
+        return None
+    picture = Image.fromarray(pixels)
+    picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    return np.asarray(picture)

@@ -1,0 +1,156 @@
+"""A sitting: an artist edits a sketch with a witness, and all of it is one entry in the log."""
+
+from dataclasses import dataclass
+from sqlite3 import Connection
+
+import numpy as np
+
+from facesketch.cases import sketches
+from facesketch.cases.sketches import EDIT, REDO, UNDO, Version
+from facesketch.errors import GalleryError, NotFoundError, SettingsError
+from facesketch.gallery import lineage, log
+from facesketch.gallery.gallery import Gallery
+from facesketch.gallery.lineage import CANVAS_SHAPE
+from facesketch.gallery.results import SearchResult
+from facesketch.gallery.searching import Terms
+from facesketch.gallery.vault import CANVASES, DELTAS, mark
+from facesketch.inputs.images import ImageLike, read_image, to_grey
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a sitting's sketch stands: its latest version, and how many steps lie either way."""
+
+    sketch: int
+    version: int
+    after_showing: bool
+    seen: bool
+    undos: int
+    redos: int
+
+
+def begin(db: Connection, search: int, sketch: int) -> None:
+    """Make a logged search the entry of a sitting on the latest version of its sketch."""
+    history = sketches.up_to(db, sketch, None)
+    if len(log.queries_of(db, history[-1].source)) > 1:
+        raise SettingsError("a sitting edits one sketch, but this search combines several")
+    if not CANVASES.content(db, query := sketches.first_query(db, history[-1])):
+        CANVASES.add(db, query, sketches.packed(sketches.picture(db, history)))
+    db.execute("UPDATE searches SET sitting = 1 WHERE number = ?", [search])
+
+
+class Sitting:
+    """The sitting that has `number` in the log. Every step is on disk when its call returns.
+
+    A step may name the version that it comes `after`. It is then refused if somebody else has
+    edited the sketch meanwhile, and is safe to send again if its answer was lost.
+    """
+
+    def __init__(self, gallery: Gallery, number: int, operator: str) -> None:
+        self.gallery, self.number, self.operator = gallery, number, operator
+        with gallery.database.reading() as db:
+            entry = log.read(db, number, top=0)
+        if not entry.sitting:
+            raise NotFoundError(f"search {number} is not a sitting")
+        self.sketch, self._terms = entry.sketch, Terms.of(entry.top, entry.filters, entry.hidden)
+
+    def picture(self) -> np.ndarray:
+        """The latest version, as 750×600 grey levels."""
+        with self.gallery.database.reading() as db:
+            return sketches.picture(db, sketches.up_to(db, self.sketch, None))
+
+    def progress(self) -> Progress:
+        with self.gallery.database.reading() as db:
+            return self._progress(db)
+
+    def _progress(self, db: Connection) -> Progress:
+        history = sketches.up_to(db, self.sketch, None)
+        last, seen = history[-1], lineage.seen(db, self.sketch)
+        steps = map(len, sketches.stacks(history))
+        return Progress(self.sketch, last.number, last.after_showing, seen, *steps)
+
+    def edit(
+        self, pixels: ImageLike, at: tuple[int, int] = (0, 0), *, after: int | None = None
+    ) -> Progress:
+        """Put `pixels`, a whole picture or a part, on the canvas with its corner `at` x, y."""
+        patch, (left, top) = to_grey(read_image(pixels)), at
+        bottom, right = top + patch.shape[0], left + patch.shape[1]
+        if min(at) < 0 or bottom > CANVAS_SHAPE[0] or right > CANVAS_SHAPE[1]:
+            raise SettingsError("an edit must lie within {1}×{0} pixels".format(*CANVAS_SHAPE))
+        with self.gallery.database.writing() as db:
+            history = sketches.up_to(db, self.sketch, None)
+            before = sketches.picture(db, history)
+            canvas = before.copy()
+            canvas[top:bottom, left:right] = patch
+            if not np.array_equal(canvas, before):
+                self._check_turn(history, after)
+                query = sketches.first_query(db, history[-1])
+                if not CANVASES.content(db, query):  # a file has become the latest version
+                    CANVASES.add(db, query, sketches.packed(before))
+                delta = DELTAS.add(db, query, sketches.packed(canvas - before))
+                self._add(db, history[-1], EDIT, canvas, delta)
+            elif after is not None and not self._is_repeat(history, after, EDIT):
+                self._check_turn(history, after)
+            return self._progress(db)
+
+    def undo(self, *, after: int | None = None) -> Progress:
+        """Take back the last edit, of this sitting or an earlier one. It stays on record."""
+        return self._step(UNDO, after)
+
+    def redo(self, *, after: int | None = None) -> Progress:
+        return self._step(REDO, after)
+
+    def _step(self, action: str, after: int | None) -> Progress:
+        with self.gallery.database.writing() as db:
+            history = sketches.up_to(db, self.sketch, None)
+            if not self._is_repeat(history, after, action):
+                self._check_turn(history, after)
+                if stack := sketches.stacks(history)[action == REDO]:
+                    canvas = sketches.picture(db, history)
+                    change = DELTAS.content_at(db, stack[-1].delta)
+                    sketches.apply(canvas, change, backwards=action == UNDO)
+                    self._add(db, history[-1], action, canvas, None)
+            return self._progress(db)
+
+    def _is_repeat(self, history: list[Version], after: int | None, action: str) -> bool:
+        last = history[-1]
+        return (last.number - 1, last.action, last.sitting) == (after, action, self.number)
+
+    def _check_turn(self, history: list[Version], after: int | None) -> None:
+        if after not in (None, history[-1].number):
+            raise GalleryError(
+                f"sketch {self.sketch} was edited elsewhere, and is now at version "
+                f"{history[-1].number}; go on from that"
+            )
+
+    def _add(
+        self, db: Connection, last: Version, action: str, canvas: np.ndarray, delta: int | None
+    ) -> None:
+        picture_mark = mark(db, lineage.pixel_digest(canvas))
+        lineage.add_version(
+            db,
+            self.sketch,
+            source=last.source,
+            action=action,
+            operator=self.operator,
+            after_showing=last.after_showing or lineage.seen(db, self.sketch),
+            picture_mark=picture_mark,
+            sitting=self.number,
+            delta=delta,
+        )
+        sketches.remember(picture_mark, canvas)
+
+    def show(self) -> SearchResult:
+        """Rank the latest version, and record that its candidates are being shown.
+
+        The entry keeps this ranking in full, and of earlier ones the photos that they showed.
+        """
+        with self.gallery.database.reading() as db:
+            history = sketches.up_to(db, self.sketch, None)
+            probes = sketches.probes(db, history)
+        ranking = self.gallery.rank(probes, self._terms)
+        with self.gallery.database.writing() as db:
+            log.set_ranking(db, self.number, ranking)
+            log.set_version(db, self.number, self.sketch, history[-1].number)
+            log.mark_shown(db, self.number, self.operator)
+            return log.read(db, self.number)

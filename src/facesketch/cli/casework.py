@@ -1,0 +1,201 @@
+"""`cases`, `case`, `shortlist`, `review`, `report` and `save-sketch`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from facesketch.cli import options
+from facesketch.cli.console import (
+    Overwrite,
+    described,
+    say,
+    show,
+    show_json,
+    show_table,
+    working,
+)
+from facesketch.cli.people import Operator, PersonId
+
+if TYPE_CHECKING:
+    from facesketch.cases.cases import Cases
+    from facesketch.cases.catalogue import LogEntry
+    from facesketch.cases.reviews import Subject
+
+CaseName = Annotated[str, Argument(metavar="CASE", help="Its name, or its number as '#12'.")]
+Find = Annotated[str, Option(help="A number, or words of a case, an operator or a file name.")]
+ByOperator = Annotated[str, Option("--operator", help="Only this operator's.")]
+Since = Annotated[str | None, Option(metavar="DATE", help="From this day, month or year.")]
+Until = Annotated[str | None, Option(metavar="DATE", help="Up to this day, month or year.")]
+ReportFile = Annotated[Path, Option("--out", "-o", help="A .pdf, .html or .csv file.")]
+Detail = Annotated[
+    list[str] | None, Option(help="A detail to print; repeat it. By default all are printed.")
+]
+NoDetails = Annotated[bool, Option("--no-details", help="Print nobody's details.")]
+Others = Annotated[
+    str | None,
+    Option(help="What to print of candidates not on the shortlist: none, faces or details."),
+]
+Paper = Annotated[str, Option(help="A4 or letter.")]
+
+
+@contextmanager
+def casework(gallery: Path, operator: str | None = None) -> Iterator["Cases"]:
+    from facesketch.cases.cases import Cases
+
+    with working(), options.existing(gallery) as opened:
+        yield Cases(opened, operator)
+
+
+def entry_line(entry: "LogEntry") -> str:
+    names = ", ".join(entry.names)
+    if entry.sitting:
+        what = f"Sitting {entry.number}: {names}, {entry.edits} edits"
+    else:
+        what = f"Search {entry.number}: {names}, among {entry.searched} photos"
+    flag = "(edited after candidates were shown)" * entry.after_showing
+    said = entry.time, entry.operator, entry.case, " ".join(entry.filters), what, flag
+    return "  ".join(filter(None, said))
+
+
+def _show_subject(subject: "Subject") -> None:
+    lead = subject.lead
+    found = f"search {lead.search}, rank {lead.rank}"
+    show("  ".join(["", subject.id, found, described(subject.details)]).rstrip())
+    for review in subject.reviews:
+        said = review.conclusion + ("" if review.blind else " (not blind)")
+        show("  ".join(["    ", review.time, review.operator, said, review.note]).rstrip())
+    if subject.withheld:
+        show(
+            f"      Reviews withheld until you add yours or give --read-reviews: {subject.withheld}"
+        )
+
+
+def cases(
+    gallery: options.GalleryFolder,
+    find: Find = "",
+    operator: ByOperator = "",
+    since: Since = None,
+    until: Until = None,
+    last: Annotated[int, Option(min=1, help="How many cases to list.")] = 50,
+    as_json: options.Json = False,
+) -> None:
+    """List the cases, the most recently searched first."""
+    with casework(gallery) as work:
+        found = work.find(find, operator=operator, since=since, until=until, limit=last)
+    for one in found if as_json else []:
+        show_json(asdict(one))
+    if not as_json:
+        rows = [
+            (
+                *(f"#{one.number}", one.name, one.latest),
+                *(str(one.searches), str(one.shortlisted), ", ".join(one.operators)),
+            )
+            for one in found
+        ]
+        show_table([("number", "name", "latest", "searches", "shortlisted", "operators"), *rows])
+
+
+def case(
+    gallery: options.GalleryFolder,
+    name: CaseName,
+    add: Annotated[
+        list[int] | None,
+        Option(min=1, metavar="SEARCH", help="File this search's sketch in the case; repeat it."),
+    ] = None,
+    rename: Annotated[str | None, Option(help="Give the case another name.")] = None,
+    read_reviews: Annotated[
+        bool, Option("--read-reviews", help="Read others' reviews without adding yours.")
+    ] = False,
+    operator: Operator = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show a case: its sketches, its searches, and its shortlist with the reviews."""
+    with casework(gallery, operator) as work:
+        for search in [work.case_of(number) for number in add or []]:
+            search.file_in(name)
+        opened = work.case(name)
+        if rename is not None:
+            opened.rename(rename)
+        if read_reviews:
+            opened.read_reviews()
+        sketches, searches = opened.sketches(), opened.searches()
+        people = {"shortlist": opened.shortlist(), "reviewed_only": opened.reviewed_only()}
+    if as_json:
+        lists = {"sketches": sketches, "searches": searches, **people}
+        listed = {key: [asdict(one) for one in own] for key, own in lists.items()}  # type: ignore[attr-defined]
+        show_json({"number": opened.number, "name": opened.name, **listed})
+        return
+    show(f"Case #{opened.number}: {opened.name}")
+    for sketch in sketches:
+        flag = ", edited after candidates were shown" * sketch.versions[-1].after_showing
+        names = ", ".join(sketch.names)
+        show(f"Sketch {sketch.number}: {names}, at version {sketch.versions[-1].number}{flag}")
+    for entry in searches:
+        show(entry_line(entry))
+    for title, subjects in zip(("Shortlist:", "Also reviewed:"), people.values(), strict=True):
+        if subjects:
+            show(title)
+        for subject in subjects:
+            _show_subject(subject)
+
+
+def shortlist(
+    gallery: options.GalleryFolder,
+    name: CaseName,
+    ids: Annotated[list[str], Argument(metavar="ID...", help="Candidates of its searches.")],
+    drop: Annotated[bool, Option("--drop", help="Take them off it instead.")] = False,
+    operator: Operator = None,
+) -> None:
+    """Put people on a case's shortlist."""
+    with casework(gallery, operator) as work:
+        opened = work.case(name)
+        (opened.drop if drop else opened.add)(*ids)
+        say(f"The shortlist has {', '.join(one.id for one in opened.shortlist()) or 'nobody'}.")
+
+
+def review(
+    gallery: options.GalleryFolder,
+    name: CaseName,
+    person: PersonId,
+    conclusion: Annotated[str, Argument(help="possible, inconclusive or unlikely.")],
+    note: Annotated[str, Option(help="What you compared, and what you found.")] = "",
+    operator: Operator = None,
+) -> None:
+    """Record your conclusion about a candidate, and then see those of other reviewers."""
+    with casework(gallery, operator) as work:
+        _show_subject(work.case(name).review(person, conclusion, note))
+
+
+def report(
+    gallery: options.GalleryFolder,
+    name: CaseName,
+    out: ReportFile,
+    detail: Detail = None,
+    no_details: NoDetails = False,
+    others: Others = None,
+    paper: Paper = "A4",
+    operator: Operator = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a case's report, for its file."""
+    details = [] if no_details else detail
+    with casework(gallery, operator) as work:
+        work.report(name, out, details=details, others=others, paper=paper, overwrite=overwrite)
+    say(f"Wrote {out}")
+
+
+def save_sketch(
+    gallery: options.GalleryFolder,
+    sketch: Annotated[int, Argument(min=1, help="Its number, which its case shows.")],
+    out: Annotated[Path, Option("--out", "-o", help="A .png file.")],
+    version: Annotated[int | None, Option(min=0, help="By default the latest.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a version of a sketch, with the record of whether candidates were seen."""
+    with casework(gallery) as work:
+        work.save_sketch(sketch, out, version, overwrite=overwrite)
+    say(f"Wrote {out}")
