@@ -85,6 +85,11 @@ def labels(name):
         return saved["files"].tolist(), saved["faces"], saved["meshes"][:, :_MESH_WITHOUT_IRISES]
 
 
+def people_label(file):
+    """What `label_people.py` made of a picture, which is named as in `Faces.rows`."""
+    return to_grey(read_image((CHECKPOINTS / "people" / file).with_suffix(".png")))
+
+
 def mesh_to_landmarks(data):
     """The COUNT×468 matrix that gives each landmark as a mix of nearby mesh points.
 

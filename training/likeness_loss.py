@@ -1,4 +1,4 @@
-"""FSIM and SSIM as a loss on the guides' finished guesses."""
+"""FSIM and SSIM as a loss on the guide's finished guess."""
 
 import numpy as np
 import torch
@@ -7,10 +7,8 @@ from torch.nn import functional
 from facesketch.evaluation.metrics import fsim_features, log_gabor
 from facesketch.inputs.images import to_bytes
 from facesketch.learning.fitting import tensor
-from facesketch.learning.guide_examples import vary_for_sketch
 from facesketch.learning.guide_net import dissimilarity
-from facesketch.learning.guide_training import line_errors, run_batch
-from facesketch.learning.photo_training import photo_errors, vary_for_photo
+from facesketch.learning.guide_training import line_errors
 from facesketch.portrait.adaptation import SOFTNESS
 from facesketch.portrait.guide import PADDED
 
@@ -42,15 +40,14 @@ def fsim(ours, theirs, known):
 
     phase, slope = features(ours * 255)
     their_phase, their_slope = map(tensor, fsim_features(to_bytes(theirs.numpy() * 255)))
-    say = torch.maximum(phase, their_phase) * known
+    weight = torch.maximum(phase, their_phase) * known
     return (
-        likeness(phase, their_phase, 0.85) * likeness(slope, their_slope, 160) * say
-    ).sum() / say.sum()
+        likeness(phase, their_phase, 0.85) * likeness(slope, their_slope, 160) * weight
+    ).sum() / weight.sum()
 
 
-def sketch_likeness_loss(net, rng, examples):
+def likeness_errors(planes, wanted, weights):
     """The other planes learn as before. The soft one learns to complete the guess."""
-    planes, wanted, weights = run_batch(net, [vary_for_sketch(rng, one) for one in examples])
     lines, soft, artist, faithful = planes[:, 0], planes[:, 1], wanted[:, 1], weights[:, 1]
     # What suits the training faces overshoots on new ones, so drawing uses less of it than this.
     guess = lines + 1.5 * SOFTNESS * (soft - lines)
@@ -63,11 +60,3 @@ def sketch_likeness_loss(net, rng, examples):
         grain = 0.16 * torch.randn(PADDED) * (0.85 - lines[n].detach()).clamp(0, 0.35)
         loss = loss + (1 - fsim(guess[n] + grain, artist[n], weights[n, 0]))
     return loss
-
-
-def photo_likeness_loss(net, rng, examples):
-    planes, wanted, weights = run_batch(net, [vary_for_photo(rng, one) for one in examples])
-    # Brightened to a studio's exposure, since FSIM's constants are in grey levels.
-    ours, theirs = (one[:, :3].mean(dim=1) * 1.25 for one in (planes, wanted))
-    scored = zip(ours[:3], theirs[:3], weights[:3, 0], strict=True)
-    return photo_errors(planes, wanted, weights) + 1.2 * sum(1 - fsim(*three) for three in scored)

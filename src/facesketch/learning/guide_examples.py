@@ -126,7 +126,7 @@ def _fair_haired(
     return [one.clip(0, 1) for one in (photo + hair[..., None] * (fair - photo), *lighter)]
 
 
-def _lie(sketch: np.ndarray) -> np.ndarray:
+def stroke_direction(sketch: np.ndarray) -> np.ndarray:
     """The way that the strokes run, as the guide gives it."""
     *lean, energy = leaning(sketch - cv2.GaussianBlur(sketch, (0, 0), 1.5), 2.5)
     return LEVEL + np.array(lean) / (2 * energy + 2e-4)
@@ -134,6 +134,15 @@ def _lie(sketch: np.ndarray) -> np.ndarray:
 
 def _bytes(image: np.ndarray) -> np.ndarray:
     return to_bytes(image * 255)
+
+
+def badly_exposed(rng: Generator, photo: np.ndarray) -> np.ndarray:
+    """With another saturation, contrast, exposure and tint, and by a worse camera."""
+    grey = to_grey(photo)[..., None]
+    saturation = rng.uniform(0.5, 1.3) * (rng.random() > 0.2)
+    photo = (grey + saturation * (photo - grey)).clip(0, 1) ** float(np.exp(rng.normal(0, 0.2)))
+    gain = np.exp(rng.normal(-0.2, 0.25) + rng.normal(0, 0.06, 3) * saturation)
+    return augment.degrade(rng, photo * gain.astype(np.float32), 1.3)
 
 
 def vary_for_sketch(rng: Generator, example: Example) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -161,14 +170,14 @@ def vary_for_sketch(rng: Generator, example: Example) -> tuple[np.ndarray, np.nd
     elif light < 0.62:
         photo = _harsh_light(rng, photo.clip(0, 1), skin)
     if rng.random() < 0.7:
-        grey = to_grey(photo)[..., None]
-        saturation = rng.uniform(0.5, 1.3) * (rng.random() > 0.2)
-        photo = (grey + saturation * (photo - grey)).clip(0, 1) ** float(np.exp(rng.normal(0, 0.2)))
-        photo = photo * np.exp(rng.normal(-0.2, 0.25) + rng.normal(0, 0.06, 3) * saturation)
-        photo = augment.degrade(rng, photo.astype(np.float32), 1.3)
+        photo = badly_exposed(rng, photo)
     faithful, real = (
         known * example.faithful * (0.3 if wild else 1),
         known * (not example.model_drawn),
     )
     weights = np.stack([known, faithful, known, real, real])
-    return photo_input(_bytes(photo)), np.stack([fitted, sketch, matte, *_lie(fitted)]), weights
+    return (
+        photo_input(_bytes(photo)),
+        np.stack([fitted, sketch, matte, *stroke_direction(fitted)]),
+        weights,
+    )

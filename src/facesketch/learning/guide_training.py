@@ -10,7 +10,7 @@ from torch import Tensor
 from facesketch.learning.fitting import half_precision, tensor
 from facesketch.learning.guide_examples import Example, vary_for_sketch
 from facesketch.learning.guide_net import GuideNet, dissimilarity, edge_loss
-from facesketch.portrait.guide import pad, photo_input
+from facesketch.portrait.guide import FIRST_ARTIST, pad, photo_input
 
 BATCH = 6
 
@@ -25,16 +25,17 @@ def run_batch(
 
 
 def sketch_loss(net: GuideNet, rng: Generator, examples: Sequence[Example]) -> Tensor:
-    planes, wanted, weights = run_batch(
-        net, [vary_for_sketch(rng, example) for example in examples]
-    )
-    soft = 2 * (planes - wanted)[:, 1].abs() + 0.8 * dissimilarity(planes[:, 1], wanted[:, 1])
+    return sketch_errors(*run_batch(net, [vary_for_sketch(rng, one) for one in examples]))
+
+
+def sketch_errors(planes: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
+    soft = 2 * (planes[:, 1] - wanted[:, 1]).abs() + 0.8 * dissimilarity(planes[:, 1], wanted[:, 1])
     return line_errors(planes, wanted, weights) + (soft * weights[:, 1]).mean()
 
 
 def line_errors(planes: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
     """Of all the sketch guide's planes but the soft one."""
-    errors, lines, fitted = planes - wanted, planes[:, 0], wanted[:, 0]
+    errors, lines, fitted = planes[:, :FIRST_ARTIST] - wanted, planes[:, 0], wanted[:, 0]
     own = 3 * errors[:, 0].abs() + 0.7 * errors[:, 2].abs()
     own += 0.8 * dissimilarity(lines, fitted) + 4 * edge_loss(lines, fitted)
     angles = (errors[:, 3:].square() * weights[:, 3:]).mean()
@@ -44,8 +45,11 @@ def line_errors(planes: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def draw(net: GuideNet, photo: np.ndarray) -> np.ndarray:
+def draw(net: GuideNet, photo: np.ndarray, skin: np.ndarray | None = None) -> np.ndarray:
     """The sketch guide's planes for a photo, as bytes."""
     height, width = photo.shape[:2]
-    drawn = net(tensor(pad(photo_input(photo))[None]))[0, :, :height, :width].numpy()
+    planes = tensor(pad(photo_input(photo, skin))[None])
+    with half_precision():
+        drawn = net(planes.contiguous(memory_format=torch.channels_last))
+    drawn = drawn[0, :, :height, :width].contiguous().numpy()
     return np.rint(drawn.clip(0, 1) * 255).astype(np.uint8)

@@ -12,6 +12,7 @@ from facesketch.synthesis.direction import Direction
 STRIDE = 16  # the networks' inputs are a multiple of this
 PADDED = (HEIGHT + -HEIGHT % STRIDE, WIDTH + -WIDTH % STRIDE)
 LEVEL = 0.7  # what the networks give where they have nothing to say
+FIRST_ARTIST, PLANES = 5, 8  # the sketch guide's planes end with FS2K's three styles
 _MISFIT = 18  # grey levels from the guess, beyond which a patch counts for less
 
 
@@ -23,13 +24,14 @@ def skin_colour(photo: np.ndarray) -> np.ndarray:
     return pixels[light >= np.median(light)].mean(axis=0) + 1
 
 
-def photo_input(photo: np.ndarray) -> np.ndarray:
+def photo_input(photo: np.ndarray, skin: np.ndarray | None = None) -> np.ndarray:
     """4×H×W. Logs of the ratio to the skin's colour, so that exposure and tint drop out.
 
-    The last plane is the skin against the picture's white, which hints at its tone.
+    The last plane is the skin against the picture's white, which hints at its tone. Unless the
+    `skin` colour is given, the photo is in the frame.
     """
     photo = to_rgb(photo)
-    skin = skin_colour(photo)
+    skin = skin_colour(photo) if skin is None else skin
     planes = np.empty((4, *photo.shape[:2]), np.float32)
     for channel in range(3):
         table = np.log(np.arange(256, dtype=np.float32) / skin[channel] + 0.15).clip(max=1.5)
