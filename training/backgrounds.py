@@ -20,12 +20,18 @@ class Picture:
     sure: np.ndarray  # N
 
 
-def _picture(data, file, faces):
-    faces, points = faces[faces[:, 14] > 0], np.zeros((COUNT, 2))
-    eyes = np.zeros((len(faces), 2, 2))
+def frontal_eyes_of(faces):
+    """N×2×2, from YuNet's rows."""
+    eyes, points = np.zeros((len(faces), 2, 2)), np.zeros((COUNT, 2))
     for number, face in enumerate(faces):
         points[EYE_PAIR + MOUTH_CORNERS] = face[4:14].reshape(5, 2)[[0, 1, 3, 4]]
         eyes[number] = frontal_eyes(points)
+    return eyes
+
+
+def _picture(data, file, faces):
+    faces = faces[faces[:, 14] > 0]
+    eyes = frontal_eyes_of(faces)
     grey = to_grey(read_image(data / file))
     if max(grey.shape) > 500:
         half = Transform.resize(0.5)

@@ -12,6 +12,11 @@ EYE_DISTANCE = 50.0
 _LAST_ROW = np.array([[0.0, 0, 1]])  # of an affine map as a square matrix
 
 
+def corners_of(size: tuple[int, ...]) -> np.ndarray:
+    """The four outer corners of an image of (width, height), in order around it."""
+    return np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * size - 0.5
+
+
 @dataclass(frozen=True)
 class Transform:
     """An invertible affine map of (x, y) points; whole coordinates are pixel centres."""
@@ -50,6 +55,25 @@ class Transform:
     @property
     def scale(self) -> float:
         return math.hypot(self.matrix[0, 0], self.matrix[1, 0])
+
+    def covered(self, source: tuple[int, ...], size: tuple[int, int]) -> np.ndarray:
+        """1 where an image of size `source` lands in an output of `size`, and 0 elsewhere."""
+        inside = np.zeros(size[::-1], np.float32)
+        corners = self(corners_of(source)).clip(-1e6, 1e6)
+        return cv2.fillConvexPoly(inside, np.rint(corners).astype(np.int32), 1)
+
+    def window(
+        self, source: tuple[int, ...], size: tuple[int, ...]
+    ) -> tuple[tuple[slice, slice], "Transform", tuple[int, int]]:
+        """The rows and columns that an image of size `source` reaches in an output of `size`.
+
+        Also returns the transform from the image to that window, and the window's size.
+        """
+        corners = self(corners_of(source))
+        left, top = np.clip(np.floor(corners.min(axis=0)), 0, size).astype(int).tolist()
+        right, bottom = np.clip(np.ceil(corners.max(axis=0)), 0, size).astype(int).tolist()
+        moved = self.then(Transform.shift(-left, -top))
+        return np.s_[top:bottom, left:right], moved, (right - left, bottom - top)
 
     def crop(self, image: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, "Transform"]:
         """The part of `image` that an output of `size` shows, no finer than that output.

@@ -1,0 +1,180 @@
+"""The regions of the people in a picture, put together from the parser's views of each face."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from facesketch import assets
+from facesketch.execution.network import load_network
+from facesketch.execution.threads import each
+from facesketch.faces import parser
+from facesketch.faces.face import Face
+from facesketch.faces.frame import Transform, corners_of
+from facesketch.faces.parser import FEATURES, HEAD, WHOLE_BODY, Region, View
+from facesketch.inputs.images import to_rgb
+
+OF_THE_FACE = Region.FACE, Region.EYES, Region.BROWS, Region.GLASSES, Region.LIPS, Region.MOUTH
+_FEATHER = 0.12  # the share of a view's width over which it gives way to the wider view
+
+
+@dataclass(frozen=True)
+class Regions:
+    """`chances` is regions×H×W: how likely each pixel is to show each `Region`."""
+
+    chances: np.ndarray
+
+    def of(self, *regions: Region, size: tuple[int, int] | None = None) -> np.ndarray:
+        """The chance of any of these regions, perhaps resized to (width, height)."""
+        together = sum((self.chances[region] for region in regions[1:]), self.chances[regions[0]])
+        return together if size is None else cv2.resize(together, size)
+
+    @cached_property
+    def person(self) -> np.ndarray:
+        return 1 - self.chances[Region.BACKGROUND]
+
+    def cut_to(self, mask: np.ndarray) -> "Regions":
+        """With `mask`, from 0 to 1, as the person. What the parser missed counts as clothes."""
+        chances = self.chances.copy()
+        chances[Region.CLOTHES] += chances[Region.BACKGROUND]
+        chances *= mask
+        chances[Region.BACKGROUND] = 1 - mask
+        return Regions(chances)
+
+
+@dataclass(frozen=True)
+class _Parsed:
+    """The parser's answer for one view, and how far each of its pixels is trusted."""
+
+    chances: np.ndarray
+    weight: np.ndarray
+    to_image: Transform
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    """The owner of a face. Each view of them is parsed when it is first needed."""
+
+    face: Face
+
+    @cached_property
+    def eyes(self) -> np.ndarray:
+        """Where they would be if the face looked at the camera, which gives its true size."""
+        return self.face.landmarks.frontal_eyes
+
+    @cached_property
+    def upright(self) -> Transform:
+        """From the image to eye distances from the middle of the eyes."""
+        return parser.upright(self.eyes)
+
+    @cached_property
+    def skin(self) -> np.ndarray:
+        """The colour of the lit skin, as red, green and blue."""
+        return np.broadcast_to(parser.skin_level(self.face.image, self.eyes), 3)
+
+    @cached_property
+    def picture_box(self) -> np.ndarray:
+        """The picture's top left and bottom right, in eye distances."""
+        corners = self.upright(corners_of(self.face.image.shape[1::-1]))
+        return np.array([corners.min(axis=0), corners.max(axis=0)])
+
+    @cached_property
+    def _head(self) -> _Parsed:
+        return self._parsed(HEAD)
+
+    def _parsed(self, view: View) -> _Parsed:
+        box = np.reshape(view.box, (2, 2))
+        low, high = np.clip(self.picture_box + np.array([[-0.1], [0.1]]), *box)
+        cells = np.ceil((high - low) * view.eye_distance / parser.STRIDE).clip(1)
+        width, height = (cells * parser.STRIDE).astype(int).tolist()
+        middle = -low * view.eye_distance
+        to_view = self.upright.then(Transform(np.c_[np.eye(2) * view.eye_distance, middle]))
+        pixels = to_rgb(to_view.warp(self.face.image, (width, height)))
+        inside = to_view.covered(self.face.image.shape[1::-1], (width, height))
+        network, skin = load_network(assets.FOLDER / parser.FILE), float(self.skin.mean())
+
+        def log_odds(step: int) -> np.ndarray:
+            """With a `step` of -1, of the mirror image, turned back."""
+            eyes = np.array([middle[0] if step > 0 else width - 1 - middle[0], middle[1]])
+            seen = (np.ascontiguousarray(one[:, ::step]) for one in (pixels, inside))
+            planes = parser.parser_input(*seen, skin, eyes, view.eye_distance)
+            return network(planes[None])[0][0, :, :, ::step]
+
+        odds = np.mean(each(log_odds, (1, -1)), axis=0)
+        chances = np.exp(odds - odds.max(axis=0))
+        to_image = Transform.resize(2).then(to_view.inverse)
+        # Nothing is known beyond the view's box, unless the picture ends there too.
+        across, down = (
+            low[axis] + (2 * np.arange(length // 2, dtype=np.float32) + 0.5) / view.eye_distance
+            for axis, length in enumerate((width, height))
+        )
+        feather = _FEATHER * (box[1, 0] - box[0, 0])
+        sides = [
+            np.minimum(places - box[0, axis], box[1, axis] - places) / feather
+            for axis, places in enumerate((across, down[:, None]))
+        ]
+        weight = np.minimum(*sides).clip(0, 1).astype(np.float32)
+        return _Parsed(chances / chances.sum(axis=0), weight, to_image)
+
+    def regions(self, to_page: Transform, size: tuple[int, int], *, close: bool = True) -> Regions:
+        """This person's regions on a page. Unless it is `close`, only the head's view is used."""
+        chances = np.zeros((len(Region), size[1], size[0]), np.float32)
+        chances[Region.BACKGROUND] = 1
+        page = to_page.inverse.then(self.upright)(corners_of(size)).clip(*self.picture_box)
+        box = np.reshape(HEAD.box, (2, 2)) * (1 - 2 * _FEATHER)
+        if close and ((page < box[0]) | (page > box[1])).any():
+            _lay(chances, self._parsed(WHOLE_BODY), to_page)
+        _lay(chances, self._head, to_page)
+        if close:
+            _lay(chances, self._parsed(FEATURES), to_page, within=OF_THE_FACE)
+        chances[1:] *= _joined_to_the_face(chances)
+        chances[Region.BACKGROUND] = 1 - chances[1:].sum(axis=0)
+        return Regions(chances)
+
+
+def _joined_to_the_face(chances: np.ndarray) -> np.ndarray:
+    """1 on and around the part of the person that holds the face, and 0 on stray specks."""
+    person = (chances[Region.BACKGROUND] < 0.5).astype(np.uint8)
+    count, parts = cv2.connectedComponents(person)
+    faces = np.bincount(parts[::2, ::2].ravel(), chances[Region.FACE, ::2, ::2].ravel(), count + 1)
+    reach = max(3, round(person.size**0.5 / 40))
+    near = cv2.dilate((parts == 1 + faces[1:].argmax()).astype(np.uint8), np.ones((reach, reach)))
+    return cv2.blur(near.astype(np.float32), (reach, reach))
+
+
+def _lay(
+    chances: np.ndarray, parsed: _Parsed, to_page: Transform, within: tuple[Region, ...] = ()
+) -> None:
+    """Blend a view into the page's `chances`. `within` some regions, it only shares those out."""
+    onto = parsed.to_image.then(to_page)
+    part, to_part, size = onto.window(parsed.weight.shape[::-1], chances.shape[:0:-1])
+    if not min(size):
+        return
+
+    def warped(plane: np.ndarray) -> np.ndarray:
+        return cv2.warpAffine(plane, to_part.matrix, size, borderMode=cv2.BORDER_REPLICATE)
+
+    weight = cv2.warpAffine(parsed.weight, to_part.matrix, size)
+    regions, new = list(within or Region), parsed.chances
+    share: np.ndarray | int = 1
+    if within:
+        new = (new + 1e-4) / (new[regions] + 1e-4).sum(axis=0)
+        share = chances[regions, *part].sum(axis=0)
+    for region in regions:
+        old = chances[region][part]
+        old += weight * (warped(new[region]) * share - old)
+
+
+def regions_of(people: list[Person], to_page: Transform, size: tuple[int, int]) -> Regions:
+    """Everybody's regions on one page. A pixel goes to whoever it most surely belongs to."""
+    together = people[0].regions(to_page, size).chances
+    for person in people[1:]:
+        own = person.regions(to_page, size).chances
+        surer = own[Region.BACKGROUND] < together[Region.BACKGROUND]
+        # Where two people meet, each is in doubt, but it is one or the other.
+        background = together[Region.BACKGROUND] * own[Region.BACKGROUND]
+        np.copyto(together, own, where=surer)
+        together *= (1 - background) / (1 - together[Region.BACKGROUND] + 1e-6)
+        together[Region.BACKGROUND] = background
+    return Regions(together)

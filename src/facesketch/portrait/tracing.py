@@ -1,0 +1,201 @@
+"""Finding strokes in planes: streamlines that fill an area, and the centre lines of ridges."""
+
+import cv2
+import numpy as np
+
+from facesketch.execution.kernels import kernel
+from facesketch.portrait.filters import blur, unit_vectors
+from facesketch.portrait.strokes import Strokes
+
+_STEPS_PER_POINT = 3  # a trace advances one pixel a step
+_CLOSEST = 0.55  # a streamline ends when it comes within this share of the spacing of another
+_SHARPEST_TURN = 0.6  # the cosine between a heading and the field, below which a trace ends
+_RIDGE_CLEARANCE = 2  # pixels on each side of a traced ridge, in which no other starts
+
+
+def streamlines(
+    direction: np.ndarray, spacing: np.ndarray, length: float, seed: int = 0
+) -> Strokes:
+    """Evenly spaced strokes along a field, after Jobard and Lefer (1997).
+
+    direction: h×w×2 unit vectors, at any resolution.
+    spacing: H×W, the pixels between strokes; 0 where there are none.
+    length: of the longest stroke, in pixels. Lengths vary down to half of that.
+    """
+    spacing = np.ascontiguousarray(spacing, np.float32)
+    points = np.empty((spacing.size // 2 + 64, 2), np.float32)
+    counts = np.empty(len(points) // 2, np.int64)
+    lengths = np.random.default_rng(seed).uniform(0.5, 1, 1024) * max(length, 2 * _STEPS_PER_POINT)
+    field = np.ascontiguousarray(direction, np.float32)
+    strokes = _fill(field, spacing, lengths.astype(np.int64), points, counts)
+    return Strokes.along(points[: counts[:strokes].sum()].copy(), counts[:strokes].copy())
+
+
+@kernel
+def _fill(
+    field: np.ndarray,
+    spacing: np.ndarray,
+    lengths: np.ndarray,
+    points: np.ndarray,
+    counts: np.ndarray,
+) -> int:
+    """Writes the strokes' `points` and `counts`, and returns how many strokes there are."""
+    height, width = spacing.shape
+    to_field = min(field.shape[0] / height, field.shape[1] / width)
+    claims = np.zeros((height, width), np.uint8)  # 1: no stroke starts here; 2: none passes
+    middle = lengths.max()
+    path = np.empty((2 * middle + 1, 4), np.float32)  # x, y and the heading
+    strokes = total = 0
+    for row in range(0, height, 2):
+        for column in range(width):
+            if claims[row, column] or spacing[row, column] <= 0:
+                continue
+            first = last = middle
+            steps_left = lengths[(strokes + column) % len(lengths)]
+            for way in (1, -1):
+                x, y = np.float32(column), np.float32(row)
+                cell = field[int(y * to_field), int(x * to_field)]
+                dx, dy = cell[0] * way, cell[1] * way
+                path[middle] = x, y, dx, dy
+                for step in range(1, steps_left // (2 if way > 0 else 1) + 1):
+                    x, y = x + dx, y + dy
+                    if not (0 <= x <= width - 1 and 0 <= y <= height - 1):
+                        break
+                    at = int(y + 0.5), int(x + 0.5)
+                    cell = field[int(y * to_field), int(x * to_field)]
+                    agreement = cell[0] * dx + cell[1] * dy
+                    if claims[at] == 2 or spacing[at] <= 0 or abs(agreement) < _SHARPEST_TURN:
+                        break
+                    pull = np.float32(0.35 if agreement > 0 else -0.35)
+                    dx, dy = dx + pull * cell[0], dy + pull * cell[1]
+                    norm = np.sqrt(dx * dx + dy * dy)
+                    dx, dy = dx / norm, dy / norm
+                    path[middle + way * step] = x, y, dx, dy
+                    first, last = min(first, middle + way * step), max(last, middle + way * step)
+                steps_left -= last - middle
+            count = (last - first) // _STEPS_PER_POINT + 1
+            if count < 2 or total + count > len(points):
+                continue
+            for n in range(count):
+                points[total + n] = path[first + (last - first) * n // (count - 1), :2]
+            counts[strokes] = count
+            strokes, total = strokes + 1, total + count
+            _claim(claims, spacing, path[first : last + 1])
+    return strokes
+
+
+@kernel
+def _claim(claims: np.ndarray, spacing: np.ndarray, path: np.ndarray) -> None:
+    height, width = claims.shape
+    for x, y, dx, dy in path:
+        gap = spacing[int(y + 0.5), int(x + 0.5)]
+        for offset in range(-int(gap - 0.5), int(gap - 0.5) + 1):
+            claim = 2 if abs(offset) < _CLOSEST * gap - 0.5 else 1
+            for ahead in (0.0, 0.5):  # or a slanted stroke would leave holes
+                row = int(y + dx * offset + dy * ahead + 0.5)
+                column = int(x - dy * offset + dx * ahead + 0.5)
+                if 0 <= row < height and 0 <= column < width:
+                    claims[row, column] = max(claims[row, column], claim)
+
+
+def ridges(plane: np.ndarray, start: float, stop: float, sigma: float = 1.2) -> Strokes:
+    """The centre lines of the ridges of `plane`, after Steger (1998), as smooth curves.
+
+    A line begins where its ridge stands `start` above its flanks, and goes on until that falls to
+    `stop`. Each point's pressure is that height. `sigma` is about a ridge's half width in pixels.
+    """
+    smooth = blur(plane, sigma)
+    xx, yy, xy = (cv2.Sobel(smooth, -1, *d, scale=1 / 4) for d in ((2, 0), (0, 2), (1, 1)))
+    doubled = np.array([xx - yy, 2 * xy])
+    # The Hessian's more negative eigenvalue, scaled to about the ridge's height.
+    height = (cv2.magnitude(*doubled) - xx - yy) * np.float32(2 * sigma**2)
+    rows, columns = np.nonzero((height > start) & (height >= cv2.dilate(height, np.ones((3, 3)))))
+    seeds = np.column_stack([columns, rows])[np.argsort(-height[rows, columns])]
+    tangents = unit_vectors(np.array([blur(part, sigma) for part in doubled]))
+    found = np.empty((plane.size // 3 + 64, 3), np.float32)
+    counts = np.empty(len(seeds), np.int64)
+    counts = counts[: _follow(height, tangents, seeds.astype(np.float32), stop, found, counts)]
+    found = found[: counts.sum()]
+    return Strokes(found[:, :2].copy(), counts, np.ones(len(found), "f4"), found[:, 2].copy())
+
+
+@kernel
+def _bilinear(plane: np.ndarray, x: float, y: float) -> float:
+    column, row = int(x), int(y)
+    right, down = x - column, y - row
+    upper = plane[row, column] * (1 - right) + plane[row, column + 1] * right
+    lower = plane[row + 1, column] * (1 - right) + plane[row + 1, column + 1] * right
+    return upper * (1 - down) + lower * down
+
+
+@kernel
+def _follow(
+    height: np.ndarray,
+    tangents: np.ndarray,
+    seeds: np.ndarray,
+    stop: float,
+    found: np.ndarray,
+    counts: np.ndarray,
+) -> int:
+    """Writes the lines' points and heights to `found`, and returns how many lines there are."""
+    rows, columns = height.shape
+    taken = np.zeros((rows, columns), np.uint8)
+    middle = rows + columns
+    path = np.empty((2 * middle + 1, 3), np.float32)
+    lines = total = 0
+    for seed_x, seed_y in seeds:
+        if taken[int(seed_y), int(seed_x)]:
+            continue
+        first = last = middle
+        path[middle] = seed_x, seed_y, height[int(seed_y), int(seed_x)]
+        for way in (1, -1):
+            x, y = np.float64(seed_x), np.float64(seed_y)
+            dx, dy = tangents[int(y), int(x), 0] * way, tangents[int(y), int(x), 1] * way
+            for step in range(1, middle):
+                x, y = x + dx, y + dy
+                if not (1 <= x < columns - 2 and 1 <= y < rows - 2):
+                    break
+                here = _bilinear(height, x, y)
+                left, right = _bilinear(height, x + dy, y - dx), _bilinear(height, x - dy, y + dx)
+                # Toward the top of the parabola through the three heights.
+                aside = (right - left) / max(2 * (2 * here - left - right), 0.5 * abs(here) + 1e-6)
+                aside = min(max(aside, -0.4), 0.4)
+                x, y = x - dy * aside, y + dx * aside
+                at = int(y + 0.5), int(x + 0.5)
+                agreement = tangents[at][0] * dx + tangents[at][1] * dy
+                if here < stop or abs(agreement) < _SHARPEST_TURN:
+                    break
+                path[middle + way * step] = x, y, here
+                first, last = min(first, middle + way * step), max(last, middle + way * step)
+                if taken[at] == 2:
+                    break
+                pull = 1 if agreement > 0 else -1
+                dx, dy = dx + pull * tangents[at][0], dy + pull * tangents[at][1]
+                norm = np.hypot(dx, dy)
+                dx, dy = dx / norm, dy / norm
+                if step > 3 * _RIDGE_CLEARANCE:  # so that a loop ends where it began
+                    behind = path[middle + way * (step - 3 * _RIDGE_CLEARANCE)]
+                    _take(taken, behind[0], behind[1])
+        for x, y, _ in path[first : last + 1]:
+            _take(taken, x, y)
+        count = (last - first) // 2 + 1
+        if count < 3 or total + count > len(found):
+            continue
+        for n in range(count):
+            centre = first + (last - first) * n // (count - 1)
+            reach = min(3, centre - first, last - centre)
+            for part in range(3):
+                found[total + n, part] = path[centre - reach : centre + reach + 1, part].mean()
+        counts[lines] = count
+        lines, total = lines + 1, total + count
+    return lines
+
+
+@kernel
+def _take(taken: np.ndarray, x: float, y: float) -> None:
+    """1 near a traced point, where no line starts, and 2 on it, where a line ends."""
+    row, column = int(y + 0.5), int(x + 0.5)
+    for r in range(max(row - _RIDGE_CLEARANCE, 0), min(row + _RIDGE_CLEARANCE + 1, len(taken))):
+        for c in range(max(column - _RIDGE_CLEARANCE, 0), column + _RIDGE_CLEARANCE + 1):
+            if c < taken.shape[1]:
+                taken[r, c] = max(taken[r, c], 2 if abs(r - row) + abs(c - column) < 2 else 1)
