@@ -1,10 +1,13 @@
 """The guide networks: a first guess at the sketch of a photo, or at the photo of a sketch."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from facesketch import assets
 from facesketch.execution.network import Network, load_network
+from facesketch.execution.threads import each
 from facesketch.faces.frame import HEIGHT, WIDTH
 from facesketch.inputs.images import to_grey, to_rgb
 from facesketch.synthesis.direction import Direction
@@ -55,6 +58,31 @@ def predict(network: Network, planes: np.ndarray) -> np.ndarray:
     """
     height, width = planes.shape[1:]
     return network(pad(planes)[None])[0][0, :, :height, :width]
+
+
+class SketchPlanes(NamedTuple):
+    """The sketch guide's answer. Drawings are H×W, from 0 for black to about 1 for paper."""
+
+    lines: np.ndarray  # a studio artist's drawing, true to the photo's shapes
+    soft: np.ndarray  # a softer drawing, of where that artist would probably put them
+    matte: np.ndarray  # 1 on the person
+    direction: np.ndarray  # the cosine and sine of twice the strokes' angle, the larger the surer
+    artists: np.ndarray  # FS2K's light line, heavy pen and fine pencil; older guides have none
+
+
+def sketch_planes(network: Network, planes: np.ndarray, mirrored_too: bool = False) -> SketchPlanes:
+    """From `photo_input`'s planes. The mean with the answer for the mirror image is steadier."""
+    steps = [1, -1][: 1 + mirrored_too]
+    seen = each(lambda step: predict(network, planes[..., ::step])[..., ::step], steps)
+    for step, one in zip(steps, seen, strict=True):
+        one[3:FIRST_ARTIST] -= LEVEL
+        one[4] *= step  # a mirror turns the strokes' angle the other way
+    mean = np.mean(seen, axis=0)
+    return SketchPlanes(mean[0], mean[1], mean[2], mean[3:FIRST_ARTIST], mean[FIRST_ARTIST:])
+
+
+def builtin_guide() -> Network:
+    return load_network(assets.FOLDER / "guide-sketch.onnx")
 
 
 def network_of(direction: Direction) -> Network:

@@ -43,7 +43,7 @@ def _fill(
     height, width = spacing.shape
     to_field = min(field.shape[0] / height, field.shape[1] / width)
     claims = np.zeros((height, width), np.uint8)  # 1: no stroke starts here; 2: none passes
-    middle = lengths.max()
+    middle = height + width
     path = np.empty((2 * middle + 1, 4), np.float32)  # x, y and the heading
     strokes = total = 0
     for row in range(0, height, 2):
@@ -51,12 +51,12 @@ def _fill(
             if claims[row, column] or spacing[row, column] <= 0:
                 continue
             first = last = middle
-            steps_left = lengths[(strokes + column) % len(lengths)]
+            steps_left = min(lengths[(strokes + column) % len(lengths)], middle)
             for way in (1, -1):
-                x, y = np.float32(column), np.float32(row)
+                x, y = float(column), float(row)
                 cell = field[int(y * to_field), int(x * to_field)]
                 dx, dy = cell[0] * way, cell[1] * way
-                path[middle] = x, y, dx, dy
+                _put(path, middle, x, y, dx, dy)
                 for step in range(1, steps_left // (2 if way > 0 else 1) + 1):
                     x, y = x + dx, y + dy
                     if not (0 <= x <= width - 1 and 0 <= y <= height - 1):
@@ -66,18 +66,19 @@ def _fill(
                     agreement = cell[0] * dx + cell[1] * dy
                     if claims[at] == 2 or spacing[at] <= 0 or abs(agreement) < _SHARPEST_TURN:
                         break
-                    pull = np.float32(0.35 if agreement > 0 else -0.35)
+                    pull = 0.35 if agreement > 0 else -0.35
                     dx, dy = dx + pull * cell[0], dy + pull * cell[1]
                     norm = np.sqrt(dx * dx + dy * dy)
                     dx, dy = dx / norm, dy / norm
-                    path[middle + way * step] = x, y, dx, dy
+                    _put(path, middle + way * step, x, y, dx, dy)
                     first, last = min(first, middle + way * step), max(last, middle + way * step)
                 steps_left -= last - middle
             count = (last - first) // _STEPS_PER_POINT + 1
             if count < 2 or total + count > len(points):
                 continue
             for n in range(count):
-                points[total + n] = path[first + (last - first) * n // (count - 1), :2]
+                step = first + (last - first) * n // (count - 1)
+                points[total + n, 0], points[total + n, 1] = path[step, 0], path[step, 1]
             counts[strokes] = count
             strokes, total = strokes + 1, total + count
             _claim(claims, spacing, path[first : last + 1])
@@ -85,9 +86,15 @@ def _fill(
 
 
 @kernel
+def _put(path: np.ndarray, step: int, x: float, y: float, third: float, fourth: float) -> None:
+    path[step, 0], path[step, 1], path[step, 2], path[step, 3] = x, y, third, fourth
+
+
+@kernel
 def _claim(claims: np.ndarray, spacing: np.ndarray, path: np.ndarray) -> None:
     height, width = claims.shape
-    for x, y, dx, dy in path:
+    for step in range(len(path)):
+        x, y, dx, dy = path[step, 0], path[step, 1], path[step, 2], path[step, 3]
         gap = spacing[int(y + 0.5), int(x + 0.5)]
         for offset in range(-int(gap - 0.5), int(gap - 0.5) + 1):
             claim = 2 if abs(offset) < _CLOSEST * gap - 0.5 else 1
@@ -114,7 +121,7 @@ def ridges(plane: np.ndarray, start: float, stop: float, sigma: float = 1.2) -> 
     tangents = unit_vectors(np.array([blur(part, sigma) for part in doubled]))
     found = np.empty((plane.size // 3 + 64, 3), np.float32)
     counts = np.empty(len(seeds), np.int64)
-    counts = counts[: _follow(height, tangents, seeds.astype(np.float32), stop, found, counts)]
+    counts = counts[: _follow(height, tangents, seeds, stop, found, counts)]
     found = found[: counts.sum()]
     return Strokes(found[:, :2].copy(), counts, np.ones(len(found), "f4"), found[:, 2].copy())
 
@@ -141,15 +148,16 @@ def _follow(
     rows, columns = height.shape
     taken = np.zeros((rows, columns), np.uint8)
     middle = rows + columns
-    path = np.empty((2 * middle + 1, 3), np.float32)
+    path = np.empty((2 * middle + 1, 4), np.float32)
     lines = total = 0
-    for seed_x, seed_y in seeds:
+    for seed in range(len(seeds)):
+        seed_x, seed_y = float(seeds[seed, 0]), float(seeds[seed, 1])
         if taken[int(seed_y), int(seed_x)]:
             continue
         first = last = middle
-        path[middle] = seed_x, seed_y, height[int(seed_y), int(seed_x)]
+        _put(path, middle, seed_x, seed_y, _bilinear(height, seed_x - 1e-3, seed_y - 1e-3), 0.0)
         for way in (1, -1):
-            x, y = np.float64(seed_x), np.float64(seed_y)
+            x, y = seed_x, seed_y
             dx, dy = tangents[int(y), int(x), 0] * way, tangents[int(y), int(x), 1] * way
             for step in range(1, middle):
                 x, y = x + dx, y + dy
@@ -165,7 +173,7 @@ def _follow(
                 agreement = tangents[at][0] * dx + tangents[at][1] * dy
                 if here < stop or abs(agreement) < _SHARPEST_TURN:
                     break
-                path[middle + way * step] = x, y, here
+                _put(path, middle + way * step, x, y, here, 0.0)
                 first, last = min(first, middle + way * step), max(last, middle + way * step)
                 if taken[at] == 2:
                     break
@@ -176,8 +184,8 @@ def _follow(
                 if step > 3 * _RIDGE_CLEARANCE:  # so that a loop ends where it began
                     behind = path[middle + way * (step - 3 * _RIDGE_CLEARANCE)]
                     _take(taken, behind[0], behind[1])
-        for x, y, _ in path[first : last + 1]:
-            _take(taken, x, y)
+        for step in range(first, last + 1):
+            _take(taken, path[step, 0], path[step, 1])
         count = (last - first) // 2 + 1
         if count < 3 or total + count > len(found):
             continue
@@ -185,7 +193,9 @@ def _follow(
             centre = first + (last - first) * n // (count - 1)
             reach = min(3, centre - first, last - centre)
             for part in range(3):
-                found[total + n, part] = path[centre - reach : centre + reach + 1, part].mean()
+                found[total + n, part] = 0
+                for step in range(centre - reach, centre + reach + 1):
+                    found[total + n, part] += path[step, part] / (2 * reach + 1)
         counts[lines] = count
         lines, total = lines + 1, total + count
     return lines

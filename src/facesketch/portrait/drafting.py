@@ -1,0 +1,113 @@
+"""From the people in a photo to a `Drawing` of them."""
+
+import cv2
+import numpy as np
+
+from facesketch.execution.threads import each
+from facesketch.faces.frame import Transform
+from facesketch.faces.landmarks import NOSE_WINGS
+from facesketch.faces.morph import pixel_grid
+from facesketch.faces.parser import Region
+from facesketch.faces.regions import Person, Regions, regions_of
+from facesketch.inputs.images import to_grey, to_rgb
+from facesketch.portrait.complexion import light_of
+from facesketch.portrait.contours import contours, guide_planes, stroke_direction
+from facesketch.portrait.drawing import Drawing
+from facesketch.portrait.filters import blur, mean_within, mix, ramp, resized
+from facesketch.portrait.framing import Scene
+from facesketch.portrait.tone import Light, tone_of
+
+_COARSE_EYE_DISTANCE = 75  # pixels; regions and broad tones need no more on the smallest face
+
+
+def draft(scene: Scene, mask: np.ndarray | None = None) -> Drawing:
+    """`mask` is uint8 and the photo's size. It says what to draw, in place of the parser."""
+    people, size = scene.people, scene.size
+    smallest = min(scene.to_page.scale / person.upright.scale for person in people)
+    shrink = float(np.clip(_COARSE_EYE_DISTANCE / smallest, 0.25, 1))
+    shrink = min(shrink, 900 / max(size))
+    coarse = max(round(size[0] * shrink), 2), max(round(size[1] * shrink), 2)
+    reduce = Transform.resize(coarse[0] / size[0], coarse[1] / size[1])
+    to_coarse, eye_distance = scene.to_page.then(reduce), scene.eye_distance * shrink
+
+    regions = regions_of(people, to_coarse, coarse)
+    guided = guide_planes(people, to_coarse, coarse)
+    photo = to_rgb(scene.to_page.warp(people[0].face.image, size))
+    small = resized(photo, coarse).astype(np.float32)
+    if mask is None:
+        presence = _matte(photo, small, regions, eye_distance)
+    else:
+        presence = scene.to_page.warp(mask, size) / np.float32(255)
+        regions = regions.cut_to(resized(presence, coarse).clip(0, 1))
+
+    light, nose = _light(people, to_coarse, coarse), _noses(people, to_coarse, coarse)
+    tone = tone_of(to_grey(photo), regions, light, nose, eye_distance)
+    darkness, *doubled = cv2.split(guided)
+    lines, direction = each(
+        lambda work: work(),
+        [
+            lambda: contours(darkness, regions, eye_distance).moved(reduce.inverse),
+            lambda: stroke_direction(
+                resized(tone, coarse), np.array(doubled), regions, eye_distance
+            ),
+        ],
+    )
+    presence = presence * cv2.resize(scene.fading(regions), size)
+    hues = _hues(small, regions)
+    return Drawing(
+        tone, presence, lines, direction, regions, hues, scene.eye_distance, np.zeros_like(tone)
+    )
+
+
+def _matte(
+    photo: np.ndarray, small: np.ndarray, regions: Regions, eye_distance: float
+) -> np.ndarray:
+    """The parser's outline, moved to where the colours change from the person's to the wall's."""
+    size, person = photo.shape[1::-1], regions.person
+    soft = blur(person, 0.035 * eye_distance)
+    own, wall = (
+        mean_within(small, sure, 0.08 * eye_distance)
+        for sure in (ramp(soft, 0.85, 1), ramp(soft, 0.15, 0))
+    )
+    apart = own - wall
+    ones = np.ones((1, 3), np.float32)
+    contrast = cv2.transform(apart * apart, ones)
+    axis = apart / cv2.merge([contrast + 1] * 3)
+    offset = cv2.resize(cv2.transform(wall * axis, ones), size)
+    by_colour = cv2.transform(cv2.resize(axis, size) * photo, ones) - offset
+    # Colour decides only near the outline, and only where the two sides clearly differ.
+    trust = ramp(contrast, 30**2, 90**2) * ramp(np.minimum(soft, 1 - soft), 0.02, 0.2)
+    by_parser = ramp(cv2.resize(person, size), 0.4, 0.7)
+    return mix(by_parser, ramp(by_colour, 0.15, 0.7), cv2.resize(trust, size))
+
+
+def _light(people: list[Person], to_page: Transform, size: tuple[int, int]) -> Light:
+    """Each pixel gets the light of the person whose head or body is nearest."""
+    lights = [light_of(person) for person in people]
+    if len(people) == 1:
+        return lights[0]
+    grid, weights = pixel_grid(*size)[::4, ::4], []
+    for person in people:
+        across, down = cv2.split(cv2.transform(grid, to_page.inverse.then(person.upright).matrix))
+        weights.append((1 + across**2 + np.where(down > 0, 0.1, 1) * down**2) ** -4.0)
+    shares = np.array(weights) / np.sum(weights, axis=0)
+    both = np.tensordot(np.array([(one.skin, one.white) for one in lights]).T, shares, 1)
+    return Light(*(cv2.resize(plane.astype(np.float32), size) for plane in both))
+
+
+def _noses(people: list[Person], to_page: Transform, size: tuple[int, int]) -> np.ndarray:
+    """1 around the nostrils, which the parser counts as plain skin."""
+    noses = np.zeros(size[::-1], np.float32)
+    for person in people:
+        ends = to_page(person.face.landmarks.points[NOSE_WINGS]).astype(int).tolist()
+        cv2.line(noses, *ends, 1, max(round(0.22 * to_page.scale / person.upright.scale), 1))
+    return blur(noses, 2)
+
+
+def _hues(photo: np.ndarray, regions: Regions) -> np.ndarray:
+    """Greys, and darks whose colour is mostly noise, come out near 0."""
+    logs = cv2.log(mean_within(photo, regions.person, 0.8) + 25)
+    red, green, blue = cv2.split(logs)
+    whites = 1 - 0.7 * regions.of(Region.MOUTH) * ramp(green, 4.6, 5)
+    strongest = np.maximum(np.maximum(red, green), blue)
+    return cv2.merge([(one - strongest) * whites for one in (red, green, blue)])

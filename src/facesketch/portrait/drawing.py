@@ -1,0 +1,60 @@
+"""The drawing that stands between a photo and the page."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from facesketch.faces.parser import Region
+from facesketch.faces.regions import Regions
+from facesketch.portrait.filters import blur, mix, resized, structure_tensor, unit_vectors
+from facesketch.portrait.strokes import Strokes
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """What is to be drawn, before a look turns it into marks.
+
+    tone: H×W, from 0 for bare paper to 1 for black.
+    presence: H×W; 1 on the people, falling to 0 on the background and where the drawing fades out.
+    lines: the contours that an artist would draw. Each point's pressure is their strength.
+    direction: h×w×2 unit vectors, along which hair and folds run.
+    regions: hair, eyes, clothes and so on, h×w.
+    hues: h×w×3, the log of each colour's ratio to the strongest of the three.
+    eye_distance: of the main face, in the pixels of `tone`.
+    finished: H×W; 1 where the tone already holds an artist's own strokes.
+    """
+
+    tone: np.ndarray
+    presence: np.ndarray
+    lines: Strokes
+    direction: np.ndarray
+    regions: Regions
+    hues: np.ndarray
+    eye_distance: float
+    finished: np.ndarray
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.tone.shape[1], self.tone.shape[0]
+
+    def region(self, *regions: Region) -> np.ndarray:
+        """H×W: the chance of any of these regions."""
+        return self.regions.of(*regions, size=self.size)
+
+    @classmethod
+    def of_sketch(cls, tone: np.ndarray, presence: np.ndarray, eye_distance: float) -> "Drawing":
+        """From a finished sketch alone, with no network. Its dark areas count as hair."""
+        small = resized(tone, (tone.shape[1] // 2, tone.shape[0] // 2))
+        chances = np.zeros((len(Region), *small.shape), np.float32)
+        chances[Region.HAIR] = cv2.threshold(blur(small, eye_distance / 25), 0.3, 1, 0)[1]
+        chances[Region.FACE] = 1 - chances[Region.HAIR]
+        direction = unit_vectors(structure_tensor(small, eye_distance / 30))
+        lines = Strokes.along(np.empty((0, 2), np.float32), np.empty(0, np.int64))
+        hues, finished = np.zeros((*small.shape, 3), np.float32), np.ones_like(tone)
+        return cls(tone, presence, lines, direction, Regions(chances), hues, eye_distance, finished)
+
+    def with_sketch(self, tone: np.ndarray, share: np.ndarray) -> "Drawing":
+        """With a finished sketch in place of that `share` of its own tone."""
+        finished = np.maximum(self.finished, share)
+        return replace(self, tone=mix(self.tone, tone, share), finished=finished)

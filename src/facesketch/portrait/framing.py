@@ -1,0 +1,102 @@
+"""Which part of a photo goes on the page, and where the drawing fades out."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from facesketch.faces.frame import Transform, corners_of
+from facesketch.faces.morph import pixel_grid
+from facesketch.faces.parser import HEAD, Region
+from facesketch.faces.regions import OF_THE_FACE, Person, Regions
+from facesketch.portrait.filters import mix, ramp
+
+# All in eye distances.
+_HEADROOM = 0.3  # the paper left above and beside the hair
+_SMALLEST_HEAD = np.array([[-1.3, -1.5], [1.3, 2.0]])
+_BELOW_THE_EYES = 3.0  # where a head and shoulders end
+_FADE = 0.3  # over which the drawing fades out where the photo ends
+_SHOULDER_FADE = 0.9
+_BOX_PIXELS = 12  # to an eye distance, in the map on which a head is measured
+
+
+@dataclass(frozen=True)
+class Scene:
+    """People of one photo, the largest face first, and their place on a page of `size`.
+
+    bleeds: the page's edges are the sheet's, so the drawing may run off them.
+    vignette: the shoulders fade out.
+    """
+
+    people: list[Person]
+    to_page: Transform
+    size: tuple[int, int]
+    bleeds: bool = True
+    vignette: bool = False
+
+    @property
+    def eye_distance(self) -> float:
+        return self.to_page.scale / self.people[0].upright.scale
+
+    def fading(self, regions: Regions) -> np.ndarray:
+        """At the size of `regions`: 1, falling to 0 at each edge that would cut the drawing off."""
+        size = regions.person.shape[::-1]
+        to_page = Transform.resize(self.size[0] / size[0], self.size[1] / size[1])
+        eye_distance = self.eye_distance / to_page.scale
+        photo = self.people[0].face.image.shape[1::-1]
+        inside = self.to_page.then(to_page.inverse).covered(photo, size).astype(np.uint8)
+        if not self.bleeds:
+            inside[[0, -1]] = inside[:, [0, -1]] = 0
+        depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3).clip(max=size[0] + size[1])
+        kept = mix(
+            ramp(depth, 0, _FADE * eye_distance),
+            ramp(depth, 0, 0.2 * _FADE * eye_distance),
+            regions.of(*OF_THE_FACE),
+        )
+        if self.vignette:
+            kept *= self._oval(to_page, size, regions)
+        return kept
+
+    def _oval(self, to_page: Transform, size: tuple[int, ...], regions: Regions) -> np.ndarray:
+        """Falls to 0 along a curve that runs under the neck and rises toward the shoulders."""
+        person = self.people[0]
+        from_page = self.to_page.inverse.then(person.upright)
+        across, down = cv2.split(cv2.transform(pixel_grid(*size), to_page.then(from_page).matrix))
+        bottom = min(from_page(corners_of(self.size))[:, 1].max(), person.picture_box[1, 1])
+        room = (bottom - down - 0.06 * across**2) / np.clip(bottom - 2.0, 0.3, _SHOULDER_FADE)
+        sides = ramp(np.abs(across), HEAD.box[2] + 1, HEAD.box[2])
+        return np.maximum(room.clip(0, 1) * sides, regions.of(*OF_THE_FACE)).astype(np.float32)
+
+
+def head_box(person: Person, aspect: float) -> np.ndarray:
+    """The top left and bottom right, in eye distances, of a view of the head and shoulders whose
+    width is `aspect` times its height. It holds all the hair, and stays in the photo if it can."""
+    low, high = np.reshape(HEAD.box, (2, 2))
+    to_map = Transform(np.c_[np.eye(2), -low] * _BOX_PIXELS)
+    size = tuple(((high - low) * _BOX_PIXELS).astype(int).tolist())
+    regions = person.regions(person.upright.then(to_map), size, close=False)
+    rows, columns = np.nonzero(regions.of(Region.HAIR, Region.HAT, *OF_THE_FACE) > 0.5)
+    head = to_map.inverse(np.column_stack([columns, rows]))
+    head = np.vstack([head[head[:, 1] < 1.5], _SMALLEST_HEAD])
+    photo_low, photo_high = person.picture_box
+    low = np.maximum(head.min(axis=0) - _HEADROOM, photo_low)
+    high = np.minimum([head[:, 0].max() + _HEADROOM, _BELOW_THE_EYES], photo_high)
+    high = np.maximum(high, low + 1)
+
+    width = max(high[0] - low[0], (high[1] - low[1]) * aspect)
+    sides = np.array([width, width / aspect])
+    # Spare height shows more of the body, and spare width is shared.
+    start = low - (sides - (high - low)) * [0.5, 0.15]
+    spare = photo_high - photo_low - sides
+    within = np.clip(start, photo_low, photo_low + spare.clip(0))
+    overflowing = (low + high - sides) / 2
+    if low[1] == photo_low[1] and spare[1] > -1:  # the photo cuts the hair, so the page does too
+        overflowing[1] = low[1]
+    start = np.where(spare >= 0, within, overflowing)
+    return np.array([start, start + sides])
+
+
+def onto_page(box: np.ndarray, size: tuple[int, int]) -> Transform:
+    """The transform that makes `box` fill a page of the same shape."""
+    scale = size[0] / (box[1, 0] - box[0, 0])
+    return Transform(np.c_[np.eye(2) * scale, -box[0] * scale - 0.5])
