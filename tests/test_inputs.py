@@ -253,7 +253,10 @@ def test_no_face_says_how_to_give_the_eyes(user):
     for call in (lambda: user.draw("sketch", file), lambda: user.search(file)):
         with pytest.raises(Refused, match=r"wall\.png: no face.*X1,Y1,X2,Y2"):
             call()
-    assert user.draw("sketch", file, eyes=",".join(map(str, PHOTO_EYES.ravel()))).size == (200, 250)
+    assert user.draw("sketch", file, eyes=",".join(map(str, PHOTO_EYES.ravel()))).size == (
+        800,
+        1000,
+    )
 
 
 def test_several_faces(user):

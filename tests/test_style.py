@@ -72,7 +72,7 @@ def test_a_patch_that_is_nothing_like_the_guess_stays_out_of_the_photo(style):
 @pytest.mark.parametrize("method", ["guided", "mwf"])
 def test_print_size_has_detail_that_an_enlargement_lacks(style, method):
     small, large = (
-        style.sketch(PHOTOS[30], method=method, size=size) for size in (None, "1000x1250")
+        style.sketch(PHOTOS[30], method=method, size=size) for size in (200, "1000x1250")
     )
     assert large.size == (1000, 1250)
     assert difference(large.resize(small.size, Image.Resampling.BOX), small) < 8
@@ -197,7 +197,7 @@ def test_fine_tuning_moves_the_guide_toward_the_artist(style_file, tmp_path):
     )
 
     def error(one):
-        return difference(planes_of(PHOTO, one.directions["sketch"])[0], (SKETCH / 255) ** 2.5)
+        return difference(planes_of(PHOTO, one.directions["sketch"]).lines, (SKETCH / 255) ** 2.5)
 
     before = error(heavy)
     fine_tune(heavy, steps=25)

@@ -80,7 +80,7 @@ def with_headscarf(rng, scenes, photo, label):
 
 
 class Figure:
-    """A standing body below a head, painted one limb at a time into `image`, `alpha` and `label`."""
+    """A standing body, painted one limb at a time into `image`, `alpha` and `label`."""
 
     def __init__(self, rng, shape, to_view):
         self.rng, self.to_view = rng, to_view

@@ -1,7 +1,7 @@
 """`sketch`, `photo` and `align`."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -24,10 +24,15 @@ if TYPE_CHECKING:
     from facesketch.style.batch import Job, Replacing
     from facesketch.synthesis.direction import Method
 
+OnSheet = partial(Option, rich_help_panel="The sheet")
 Setting = partial(Option, rich_help_panel="The method's settings")
 
 
 def _command(to: str, summary: str) -> Callable[..., None]:
+    """The two commands differ only in the settings that their help shows."""
+    of_sketch = partial(Option, hidden=to != "sketch")
+    of_photo = partial(Option, hidden=to != "photo")
+
     def draw(
         inputs: options.Inputs,
         out: Annotated[
@@ -41,12 +46,33 @@ def _command(to: str, summary: str) -> Callable[..., None]:
         face: Annotated[
             str | None, Option(metavar="N|all", help="Which of several faces; 1 is the largest.")
         ] = None,
-        size: Annotated[
-            str | None, Option(metavar="W|WxH|print", help="The size to cover; print is 1200x1500.")
+        look: Annotated[str | None, of_sketch(help="pencil, ink, line or colour.")] = None,
+        mask: Annotated[
+            Path | None, of_sketch(help="An image that is white, or opaque, on what to draw.")
+        ] = None,
+        skin: Annotated[
+            int | None, of_photo(metavar="1..10", help="A step of the Monk Skin Tone scale.")
+        ] = None,
+        hair: Annotated[
+            str | None, of_photo(metavar="NAME", help="A hair colour, such as black or blond.")
         ] = None,
         framing: Annotated[
-            str, Option(help="head, or original for every face in its place.")
+            str, Option(help="head, or original for everybody in their place.")
         ] = "head",
+        size: Annotated[
+            str | None, OnSheet(metavar="W|WxH|print", help="In pixels; print is 1200x1500.")
+        ] = None,
+        paper: Annotated[
+            str | None, OnSheet(help="A2 to A6, Letter, Legal, Tabloid or WxHmm.")
+        ] = None,
+        margin: Annotated[float | None, OnSheet(help="Of the paper, in millimetres.")] = None,
+        dpi: Annotated[float | None, OnSheet(help="Pixels to an inch; 300 on paper.")] = None,
+        transparent: Annotated[
+            bool, OnSheet("--transparent", help="No paper behind the marks.", hidden=to != "sketch")
+        ] = False,
+        file_format: Annotated[
+            str | None, OnSheet("--format", help="png, jpg, webp, pdf or svg, unless -o says.")
+        ] = None,
         grey: Annotated[bool, Option("--grey", help="Work in grey.")] = False,
         skip_existing: Annotated[
             bool, Option("--skip-existing", help="Carry on after an interrupted run.")
@@ -73,6 +99,7 @@ def _command(to: str, summary: str) -> Callable[..., None]:
         from facesketch.execution.executor import Threads
         from facesketch.faces.face import Choice
         from facesketch.inputs.listing import list_files
+        from facesketch.portrait.sheet import check_format
         from facesketch.style.batch import Replacing, draw_file, run_jobs
         from facesketch.style.picture import Picture
         from facesketch.style.style import Style
@@ -96,26 +123,41 @@ def _command(to: str, summary: str) -> Callable[..., None]:
         listing = list_files(inputs)
         files = listing.files
         choice = Choice.typed(aligned, eyes, face).for_images(len(files))
-        picture = Picture(to, chosen, stitch, choice, grey, size, framing)
+        if mask and len(files) > 1:
+            raise SettingsError("a mask is for one image, but there are several")
+        picture = Picture.of(
+            to, method=chosen, stitch=stitch, grey=grey, framing=framing, **asdict(choice),
+            size=size, paper=paper, margin=margin, dpi=dpi, transparent=transparent,
+            look=look, mask=mask, skin=skin, hair=hair,
+        )  # fmt: skip
+        suffix = check_format(f".{(file_format or 'png').lstrip('.')}", picture.formats)
         single = len(files) == 1 and files == inputs and not inputs[0].is_dir()
         replacing = Replacing.ANYTHING if overwrite else Replacing.OWN
         if out is None:
-            out = Path(f"{files[0].stem}-{to}.png" if single else f"facesketch-{to}")
+            out = Path(f"{files[0].stem}-{to}{suffix}" if single else f"facesketch-{to}")
             if not (overwrite or skip_existing):
                 replacing = Replacing.NOTHING
-            jobs = _planned(to, listing, out, single, replacing)
+            jobs = _planned(to, listing, out, single, replacing, suffix)
         else:
             named = single and bool(out.suffix) and not out.is_dir()
-            jobs = _planned(to, listing, out, named, replacing, exact=named)
+            if named and check_format(out.suffix, picture.formats) != suffix and file_format:
+                raise SettingsError(f"{out} is not a {suffix} file; give the format only once")
+            jobs = _planned(to, listing, out, named, replacing, suffix, exact=named)
+        if mask and mask.exists() and jobs[0].output.exists() and mask.samefile(jobs[0].output):
+            raise SettingsError(f"{mask} is the mask; choose another name for the output")
         wanted = [job for job in jobs if not (skip_existing and job.done)]
         with working() as failures:
             work = partial(draw_file, Style.load(style) if style else Style.builtin(), picture)
             executor = options.cluster_at(cluster) or Threads()
+            said = set()
             for _, made in run_jobs(work, wanted, executor, "Drawing"):
                 if isinstance(made, FacesketchError):
                     failures.add(made)
-                elif made.remark:
-                    say(made.remark)
+                    continue
+                for remark in made.remarks:
+                    if remark not in said:
+                        said.add(remark)
+                        say(remark)
             if written := len(wanted) - failures.count:
                 say(f"Wrote {jobs[0].output}" if single else f"Wrote {written} to {out}")
             if len(wanted) < len(jobs):
@@ -154,18 +196,17 @@ def _planned(
     out: Path,
     is_file: bool,
     replacing: "Replacing",
+    suffix: str = ".png",
     exact: bool = False,
 ) -> list["Job"]:
     """The jobs, for outputs at `out` or in it. An `exact` name is refused if it is taken."""
-    from facesketch.inputs.images import image_format
     from facesketch.style.batch import mirrored, plan_jobs
 
     if not is_file and out.is_file():
         raise SettingsError(f"{out} is a file, but several images need a folder")
     if is_file:
-        image_format(out.suffix)
         listing.files[0].stat()  # a missing input is the error to tell, before a taken output
-    wanted = {listing.files[0]: out} if is_file else mirrored(listing, out)
+    wanted = {listing.files[0]: out} if is_file else mirrored(listing, out, suffix)
     jobs = plan_jobs(command, wanted, replacing, exact)
     for job in jobs:
         if job.output != wanted[job.file]:
@@ -197,8 +238,8 @@ def align(
             if isinstance(made, FacesketchError):
                 failures.add(made)
                 continue
-            if made.remark:
-                say(made.remark)
+            for remark in made.remarks:
+                say(remark)
             if as_json:
                 show_json({"input": str(job.file), **made.found, "output": str(job.output)})
         say(f"Wrote {len(jobs) - failures.count} to {out}")

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from facesketch.errors import SettingsError
 
@@ -41,6 +41,12 @@ def _pool() -> ThreadPoolExecutor:
 
 def each(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     return list((map if free_cores() == 1 else _pool().map)(work, items))
+
+
+def both(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
+    """The results of two jobs, which run side by side if a core is free."""
+    results: list[Any] = each(lambda work: work(), [first, second])
+    return results[0], results[1]
 
 
 def share(work: Callable[[int, int], R], count: int, least: int = 200) -> list[R]:

@@ -97,8 +97,8 @@ class Person:
         def log_odds(step: int) -> np.ndarray:
             """With a `step` of -1, of the mirror image, turned back."""
             eyes = np.array([middle[0] if step > 0 else width - 1 - middle[0], middle[1]])
-            seen = (np.ascontiguousarray(one[:, ::step]) for one in (pixels, inside))
-            planes = parser.parser_input(*seen, skin, eyes, view.eye_distance)
+            seen = np.ascontiguousarray(pixels[:, ::step])
+            planes = parser.parser_input(seen, inside[:, ::step], skin, eyes, view.eye_distance)
             return network(planes[None])[0][0, :, :, ::step]
 
         odds = np.mean(each(log_odds, (1, -1)), axis=0)

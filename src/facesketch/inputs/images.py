@@ -21,8 +21,9 @@ from facesketch.inputs.raster import PICTURE_START, TIFF_STARTS, Raster
 SYNTHETIC = "Synthetic image, made by facesketch. It is not a photograph of a real person."
 
 _READABLE = "JPEG, PNG, HEIC, AVIF, WebP, TIFF, JPEG 2000, BMP, PGM, GIF or PDF"
-_WRITABLE = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
+WRITABLE = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 _DESCRIPTION_TAG = 0x010E
+_RESOLUTION_TAGS, _INCHES = (0x011A, 0x011B, 0x0128), 2  # EXIF's across, down and unit
 _PDF_START_WITHIN = 1024  # bytes; viewers allow other text before a PDF's first line
 
 
@@ -183,13 +184,13 @@ def is_grey(image: np.ndarray) -> bool:
 
 
 def image_format(suffix: str) -> str:
-    if suffix.lower() not in _WRITABLE:
-        raise SettingsError(f"cannot write {suffix!r} images; use {', '.join(_WRITABLE)}")
-    return _WRITABLE[suffix.lower()]
+    if suffix.lower() not in WRITABLE:
+        raise SettingsError(f"cannot write {suffix!r} images; use {', '.join(WRITABLE)}")
+    return WRITABLE[suffix.lower()]
 
 
 def encode_image(image: Image.Image | np.ndarray, suffix: str = ".png", quality: int = 92) -> bytes:
-    """Encode with no metadata but the mark of `mark_synthetic`."""
+    """Encode with no metadata but that of `mark_synthetic` and `with_dpi`."""
     if isinstance(image, np.ndarray):
         image = Image.fromarray(image)
     buffer = io.BytesIO()
@@ -201,16 +202,34 @@ def write_image(path: PathLike, image: Image.Image | np.ndarray, quality: int = 
     write_whole(path, encode_image(image, Path(path).suffix, quality))
 
 
-class _Synthetic(Image.Image):
-    """Pillow drops `info` on saving, so the mark has to be handed to the encoder."""
+class _Tagged(Image.Image):
+    """Pillow drops `info` on saving, so the dpi and the description are handed to the encoder."""
+
+    def _new(self, *parts: Any) -> Image.Image:
+        """Pillow makes every copy, crop and resized image here, and they keep the tags too."""
+        return _tagged(super()._new(*parts))
 
     def save(self, fp: Any, format: str | None = None, **params: Any) -> None:
-        exif = Image.Exif()
-        exif[_DESCRIPTION_TAG] = SYNTHETIC
-        super().save(fp, format, **{"exif": exif, **params})
+        exif, tags = Image.Exif(), dict[str, Any]()
+        if description := self.info.get("description"):
+            exif[_DESCRIPTION_TAG] = description
+        if dpi := self.info.get("dpi"):
+            tags["dpi"] = dpi
+            exif.update(dict(zip(_RESOLUTION_TAGS, (*dpi, _INCHES), strict=True)))
+        super().save(fp, format, **{"exif": exif, **tags, **params})
+
+
+def _tagged(image: Image.Image, **tags: Any) -> Image.Image:
+    image.__class__ = _Tagged
+    image.info.update(tags.items())
+    return image
 
 
 def mark_synthetic(image: Image.Image) -> Image.Image:
     """Make `image.save` write an EXIF description that calls the image synthetic."""
-    image.__class__ = _Synthetic
-    return image
+    return _tagged(image, description=SYNTHETIC)
+
+
+def with_dpi(image: Image.Image, dpi: float) -> Image.Image:
+    """Make `image.save` record this resolution."""
+    return _tagged(image, dpi=(dpi, dpi))

@@ -16,7 +16,7 @@ _MOST_PIXELS = 25_000_000  # a page is rendered no larger than this,
 _LONGEST_SIDE = 10_000  # nor longer than this
 _SCAN_COVER = 0.5  # a page is a scan when one image covers this much of it
 
-_lock = threading.RLock()  # PDFium must not be called from two threads at once
+PDFIUM_LOCK = threading.RLock()  # PDFium must not be called from two threads at once
 
 
 class Pdf:
@@ -35,7 +35,7 @@ class Pdf:
 
     def page(self, index: int) -> np.ndarray:
         with (
-            _lock,
+            PDFIUM_LOCK,
             closing(self._document[index]) as page,
             closing(page.render(self._scales[index], rev_byteorder=True)) as bitmap,
         ):
@@ -45,18 +45,18 @@ class Pdf:
 @contextmanager
 def opened(content: bytes, name: str) -> Iterator[Pdf]:
     try:
-        with _lock:
+        with PDFIUM_LOCK:
             document = pdfium.PdfDocument(content)
     except pdfium.PdfiumError as error:
         if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
             raise ImageError("the PDF needs a password; save a copy without one", name) from None
         raise ImageError("damaged or truncated PDF", name) from error
     try:
-        with _lock:
+        with PDFIUM_LOCK:
             pdf = Pdf(document, name)
         yield pdf
     finally:
-        with _lock:
+        with PDFIUM_LOCK:
             document.close()
 
 

@@ -11,13 +11,13 @@ from facesketch.faces.frame import HEIGHT, WIDTH, Transform
 from facesketch.faces.landmarks import COUNT, MIDLINE, PAIRS
 from facesketch.faces.morph import flow_between, pixel_grid, sample
 from facesketch.inputs.images import to_bytes, to_grey, to_rgb
+from facesketch.portrait.filters import structure_tensor
 from facesketch.portrait.guide import (
     LEVEL,
     PADDED,
     photo_input,
     skin_colour,
 )
-from facesketch.portrait.pencil import leaning
 
 _GRID = pixel_grid(*PADDED[::-1])
 _NOSE = np.array([WIDTH / 2, 150.0])
@@ -128,7 +128,7 @@ def _fair_haired(
 
 def stroke_direction(sketch: np.ndarray) -> np.ndarray:
     """The way that the strokes run, as the guide gives it."""
-    *lean, energy = leaning(sketch - cv2.GaussianBlur(sketch, (0, 0), 1.5), 2.5)
+    *lean, energy = structure_tensor(sketch - cv2.GaussianBlur(sketch, (0, 0), 1.5), 2.5)
     return LEVEL + np.array(lean) / (2 * energy + 2e-4)
 
 

@@ -31,7 +31,8 @@ except ImportError as error:
 
 
 def _example(style: Style, photo: np.ndarray, sketch: np.ndarray) -> Example:
-    lines, _, matte = map(to_bytes, planes_of(photo, style.directions["sketch"])[:3] * 255)
+    planes = planes_of(photo, style.directions["sketch"])
+    lines, matte = to_bytes(planes.lines * 255), to_bytes(planes.matte * 255)
     shape = Face(photo).shape
     bent = morph(sketch, Face(sketch).shape, shape, stiffness=0.005)
     skin, known = skin_mask(photo, shape, matte), np.full_like(matte, 255)

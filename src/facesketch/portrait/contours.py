@@ -58,7 +58,9 @@ def contours(darkness: np.ndarray, regions: Regions, eye_distance: float) -> Str
     edge = ramp(blur(ramp(regions.person, 0.4, 0.6), sigma), 0, 1)
     edge = np.square(4 * edge * (1 - edge)) * ramp(blur(outline, 2 * sigma), 0.1, 0.5)
     near = ramp(blur(regions.person, 2 * sigma), 0.08, 0.35)
-    darkness = np.maximum(darkness * near, 0.3 * edge * (1 - ramp(blur(darkness, sigma), 0.08, 0.2)))
+    darkness = np.maximum(
+        darkness * near, 0.3 * edge * (1 - ramp(blur(darkness, sigma), 0.08, 0.2))
+    )
     zoom = min(_TRACED_AT / eye_distance, 2)
     size = round(darkness.shape[1] * zoom), round(darkness.shape[0] * zoom)
     back = Transform.resize(darkness.shape[1] / size[0], darkness.shape[0] / size[1])

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from facesketch.execution.threads import each
+from facesketch.execution.threads import both
 from facesketch.faces.frame import Transform
 from facesketch.faces.landmarks import NOSE_WINGS
 from facesketch.faces.morph import pixel_grid
@@ -18,6 +18,7 @@ from facesketch.portrait.framing import Scene
 from facesketch.portrait.tone import Light, tone_of
 
 _COARSE_EYE_DISTANCE = 75  # pixels; regions and broad tones need no more on the smallest face
+_COARSE_SIDE = 1100
 
 
 def draft(scene: Scene, mask: np.ndarray | None = None) -> Drawing:
@@ -25,7 +26,7 @@ def draft(scene: Scene, mask: np.ndarray | None = None) -> Drawing:
     people, size = scene.people, scene.size
     smallest = min(scene.to_page.scale / person.upright.scale for person in people)
     shrink = float(np.clip(_COARSE_EYE_DISTANCE / smallest, 0.25, 1))
-    shrink = min(shrink, 900 / max(size))
+    shrink = min(shrink, _COARSE_SIDE / max(size))
     coarse = max(round(size[0] * shrink), 2), max(round(size[1] * shrink), 2)
     reduce = Transform.resize(coarse[0] / size[0], coarse[1] / size[1])
     to_coarse, eye_distance = scene.to_page.then(reduce), scene.eye_distance * shrink
@@ -43,14 +44,9 @@ def draft(scene: Scene, mask: np.ndarray | None = None) -> Drawing:
     light, nose = _light(people, to_coarse, coarse), _noses(people, to_coarse, coarse)
     tone = tone_of(to_grey(photo), regions, light, nose, eye_distance)
     darkness, *doubled = cv2.split(guided)
-    lines, direction = each(
-        lambda work: work(),
-        [
-            lambda: contours(darkness, regions, eye_distance).moved(reduce.inverse),
-            lambda: stroke_direction(
-                resized(tone, coarse), np.array(doubled), regions, eye_distance
-            ),
-        ],
+    lines, direction = both(
+        lambda: contours(darkness, regions, eye_distance).moved(reduce.inverse),
+        lambda: stroke_direction(resized(tone, coarse), np.array(doubled), regions, eye_distance),
     )
     presence = presence * cv2.resize(scene.fading(regions), size)
     hues = _hues(small, regions)

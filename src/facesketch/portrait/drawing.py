@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from facesketch.faces.frame import Transform
 from facesketch.faces.parser import Region
 from facesketch.faces.regions import Regions
 from facesketch.portrait.filters import blur, mix, resized, structure_tensor, unit_vectors
@@ -23,6 +24,7 @@ class Drawing:
     hues: h×w×3, the log of each colour's ratio to the strongest of the three.
     eye_distance: of the main face, in the pixels of `tone`.
     finished: H×W; 1 where the tone already holds an artist's own strokes.
+    texture: how strongly a pencil's strokes show; 0 leaves a smooth wash.
     """
 
     tone: np.ndarray
@@ -33,10 +35,15 @@ class Drawing:
     hues: np.ndarray
     eye_distance: float
     finished: np.ndarray
+    texture: float = 1.0
 
     @property
     def size(self) -> tuple[int, int]:
         return self.tone.shape[1], self.tone.shape[0]
+
+    def onto(self, size: tuple[int, int]) -> Transform:
+        """From the drawing's pixels to those of a page of that size."""
+        return Transform.resize(size[0] / self.size[0], size[1] / self.size[1])
 
     def region(self, *regions: Region) -> np.ndarray:
         """H×W: the chance of any of these regions."""

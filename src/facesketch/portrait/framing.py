@@ -1,6 +1,6 @@
 """Which part of a photo goes on the page, and where the drawing fades out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -17,6 +17,9 @@ _SMALLEST_HEAD = np.array([[-1.3, -1.5], [1.3, 2.0]])
 _BELOW_THE_EYES = 3.0  # where a head and shoulders end
 _FADE = 0.3  # over which the drawing fades out where the photo ends
 _SHOULDER_FADE = 0.9
+# A drawing's longer side: at least, usually at most, and at most for a crowd of small faces.
+_WORKING_SIDES = 600, 1500, 2600
+_SHARP_EYE_DISTANCE = 90  # pixels
 _BOX_PIXELS = 12  # to an eye distance, in the map on which a head is measured
 
 
@@ -37,6 +40,13 @@ class Scene:
     @property
     def eye_distance(self) -> float:
         return self.to_page.scale / self.people[0].upright.scale
+
+    def at_working_size(self) -> "Scene":
+        smallest = self.to_page.scale / self.people[-1].upright.scale
+        useful = min(_SHARP_EYE_DISTANCE / smallest, 1 / self.to_page.scale) * max(self.size)
+        size = working_size(self.size, np.clip(useful, *_WORKING_SIDES[1:]))
+        resize = Transform.resize(size[0] / self.size[0], size[1] / self.size[1])
+        return replace(self, to_page=self.to_page.then(resize), size=size)
 
     def fading(self, regions: Regions) -> np.ndarray:
         """At the size of `regions`: 1, falling to 0 at each edge that would cut the drawing off."""
@@ -68,29 +78,44 @@ class Scene:
         return np.maximum(room.clip(0, 1) * sides, regions.of(*OF_THE_FACE)).astype(np.float32)
 
 
-def head_box(person: Person, aspect: float) -> np.ndarray:
-    """The top left and bottom right, in eye distances, of a view of the head and shoulders whose
-    width is `aspect` times its height. It holds all the hair, and stays in the photo if it can."""
+def working_size(size: tuple[int, int], longest: float = _WORKING_SIDES[1]) -> tuple[int, int]:
+    """The size at which a page of `size` is drafted. Strokes are then drawn at the page's own."""
+    scale = np.clip(max(size), _WORKING_SIDES[0], longest) / max(size)
+    return max(round(size[0] * scale), 8), max(round(size[1] * scale), 8)
+
+
+def head_outline(person: Person) -> np.ndarray:
+    """N×2 points of the image that cover the head, with its hair and hat, down to the chin."""
     low, high = np.reshape(HEAD.box, (2, 2))
     to_map = Transform(np.c_[np.eye(2), -low] * _BOX_PIXELS)
     size = tuple(((high - low) * _BOX_PIXELS).astype(int).tolist())
     regions = person.regions(person.upright.then(to_map), size, close=False)
     rows, columns = np.nonzero(regions.of(Region.HAIR, Region.HAT, *OF_THE_FACE) > 0.5)
     head = to_map.inverse(np.column_stack([columns, rows]))
-    head = np.vstack([head[head[:, 1] < 1.5], _SMALLEST_HEAD])
+    return person.upright.inverse(np.vstack([head[head[:, 1] < 1.5], _SMALLEST_HEAD]))
+
+
+def head_box(person: Person, aspect: float, bleeds: bool) -> np.ndarray:
+    """The top left and bottom right, in eye distances, of a view of the head and shoulders whose
+    width is `aspect` times its height. It holds all the hair, and stays in the photo if it can."""
+    head = person.upright(head_outline(person))
     photo_low, photo_high = person.picture_box
     low = np.maximum(head.min(axis=0) - _HEADROOM, photo_low)
     high = np.minimum([head[:, 0].max() + _HEADROOM, _BELOW_THE_EYES], photo_high)
     high = np.maximum(high, low + 1)
 
     width = max(high[0] - low[0], (high[1] - low[1]) * aspect)
+    cut = bleeds and low[1] == photo_low[1]  # the photo cuts the hair, so the page does too
+    if cut:
+        width = max(min(width, 1.1 * (photo_high[1] - low[1]) * aspect), 0.8 * width)
+        width = max(width, (high[1] - low[1]) * aspect)
     sides = np.array([width, width / aspect])
     # Spare height shows more of the body, and spare width is shared.
     start = low - (sides - (high - low)) * [0.5, 0.15]
     spare = photo_high - photo_low - sides
     within = np.clip(start, photo_low, photo_low + spare.clip(0))
     overflowing = (low + high - sides) / 2
-    if low[1] == photo_low[1] and spare[1] > -1:  # the photo cuts the hair, so the page does too
+    if cut and spare[1] > -1.2:
         overflowing[1] = low[1]
     start = np.where(spare >= 0, within, overflowing)
     return np.array([start, start + sides])

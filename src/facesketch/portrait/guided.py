@@ -17,9 +17,10 @@ from facesketch.errors import SettingsError
 from facesketch.faces.paper import PAPER
 from facesketch.inputs.images import to_bytes, to_rgb
 from facesketch.portrait.adaptation import guess_sketch, planes_of
-from facesketch.portrait.guide import LEVEL, misfit_weight, skin_colour
-from facesketch.portrait.pencil import combed
+from facesketch.portrait.filters import blur, resized, unit_vectors
+from facesketch.portrait.guide import misfit_weight, skin_colour
 from facesketch.portrait.photos.patches import guided_photo
+from facesketch.portrait.tracing import streamlines
 from facesketch.synthesis.direction import Direction, Method, Request
 from facesketch.synthesis.exemplars import Exemplars
 from facesketch.synthesis.grid import Layer
@@ -29,6 +30,8 @@ from facesketch.synthesis.stack import Stack, encode
 from facesketch.synthesis.stitch import render
 
 _BLUR = 0.8  # in frame pixels: what is finer than this in a sketch is strokes, and not shapes
+# A right-handed artist's shading, as a faint doubled angle, for where the guide sees no direction.
+_SLANT = np.array([-0.0044, -0.009], np.float32)[:, None, None]
 # By the guess's tone. An artist presses hard in the hair and lightly on the skin.
 _PRESSURE = ([110, 200], [1.1, 0.1])
 _ROUGHNESS = ([110, 200, 245], [10, 2, 0])  # in grey levels
@@ -45,6 +48,12 @@ class Guided(Method):
     iterations: int = 5
     texture: float = 1.0
     stitch: ClassVar[str] = "average"
+    patches_only: ClassVar[bool] = False
+    widest: ClassVar[float] = 0.72
+
+    @property
+    def stroke_strength(self) -> float:
+        return self.texture
 
     def __post_init__(self) -> None:
         self._field()
@@ -68,16 +77,18 @@ class Guided(Method):
         skin = skin_colour(to_rgb(smooth)).mean()
         tone = cv2.convertScaleAbs(cv2.blur(smooth, (5, 5)), alpha=max(235 / skin, 1))
         # Matched with rough strokes in it, the guess finds patches whose strokes run the same way.
-        rough = combed(*(planes[3:] - LEVEL)) * _by_tone(tone, *_ROUGHNESS)
+        rough = _rough_strokes(planes.direction) * _by_tone(tone, *_ROUGHNESS)
         wanted = Stack([encode(to_bytes(smooth + 1.5 * rough))])
         solution = self._field().solve(wanted, _blurred_sketches(direction), request.exclude)
 
         def patches(sketches: np.ndarray) -> np.ndarray:
             return render(solution, sketches, stitch, feather=True).astype(np.float32)
 
-        def finer_than(blur: float, strokes: np.ndarray) -> np.ndarray:
+        def finer_than(sigma: float, strokes: np.ndarray) -> np.ndarray:
             # Averaging takes off a third.
-            return (strokes - cv2.GaussianBlur(strokes, (0, 0), blur)) * (1 + (stitch != "cut") / 2)
+            return (strokes - cv2.GaussianBlur(strokes, (0, 0), sigma)) * (
+                1 + (stitch != "cut") / 2
+            )
 
         real = patches(direction.sketches)
         fit = misfit_weight(real, smooth)
@@ -97,6 +108,18 @@ class Guided(Method):
         # Bare paper takes no strokes, and a stray mark such as a caption stays faint.
         most = np.clip(PAPER - 1 - smooth.astype(np.float32), 0, None) * 0.6
         return to_bytes(smooth + np.clip(grain * self.texture, -most, most))
+
+
+def _rough_strokes(direction: np.ndarray) -> np.ndarray:
+    """Light and dark strokes along the guide's doubled angles, with a spread of 1."""
+    height, width = direction.shape[1:]
+    along = unit_vectors(direction + _SLANT)
+    strokes = streamlines(along, np.full((2 * height, 2 * width), 2.0), length=36)
+    pressures = np.random.default_rng(0).random(len(strokes))
+    ink = strokes.drawn_with(2.2, strokes.each_point(pressures), taper=0)
+    marks = resized(ink.rasterised((2 * width, 2 * height)), (width, height)).astype(np.float32)
+    marks -= blur(marks, 1.5)
+    return marks / marks.std()
 
 
 def _by_tone(tone: np.ndarray, levels: Sequence[float], values: Sequence[float]) -> np.ndarray:

@@ -68,7 +68,7 @@ class Strokes:
     def drawn_with(
         self, width: np.ndarray | float, pressure: np.ndarray | float = 1, taper: float = 3
     ) -> "Strokes":
-        """With these widths and pressures. Each end narrows over `taper` points, as a hand lifts."""
+        """With these widths and pressures. Each end narrows over `taper` points."""
         place = np.arange(len(self.points)) - self.each_point(self.starts)
         from_end = np.minimum(place, self.each_point(self.counts) - 1 - place)
         lift = np.sqrt(np.minimum((from_end + 0.25) / (taper + 0.25), 1))

@@ -41,7 +41,7 @@ def _curve(plane: np.ndarray | float, curve: tuple[list[float], list[float]]) ->
     """Like `np.interp`, by a table of 256 steps, which is several times faster."""
     low, high = curve[0][0], curve[0][-1]
     table = np.interp(np.linspace(low, high, 256), *curve).astype(np.float32)
-    steps = np.atleast_2d(np.float32(255) * ramp(np.float32(plane), low, high))
+    steps = 255 * ramp(np.atleast_2d(np.asarray(plane, np.float32)), low, high)
     return cv2.LUT(cv2.convertScaleAbs(steps), table)
 
 

@@ -46,11 +46,11 @@ class Made:
     """What one input gave."""
 
     content: bytes
-    remark: str
+    remarks: list[str]
     found: dict[str, Any] = field(default_factory=dict)
 
 
-def mirrored(listing: Listing, out: Path) -> dict[Path, Path]:
+def mirrored(listing: Listing, out: Path, suffix: str) -> dict[Path, Path]:
     """Each input's output in `out`, in the same subfolders as the input is in.
 
     Where `out` lies inside an input folder, the earlier outputs in it are passed over.
@@ -62,7 +62,7 @@ def mirrored(listing: Listing, out: Path) -> dict[Path, Path]:
         if in_out and made_from(file):
             listing.passed_over.append(PassedOver(str(file), _EARLIER_OUTPUT))
         else:
-            wanted[file] = out / below.parent / f"{below.stem}.png"
+            wanted[file] = out / below.parent / f"{below.stem}{suffix}"
     return wanted
 
 
@@ -144,8 +144,8 @@ def _earlier_outputs() -> Callable[[Path], dict[str, deque[Path]]]:
 
 
 def draw_file(style: Style, picture: Picture, file: Encoded, suffix: str) -> Made:
-    image, remark = style.draw(picture, file)
-    return Made(encode_image(image, suffix), remark)
+    sheet = style.draw(picture, file)
+    return Made(sheet.encode(suffix), sheet.remarks)
 
 
 def align_file(choice: Choice, file: Encoded, suffix: str) -> Made:
@@ -153,7 +153,9 @@ def align_file(choice: Choice, file: Encoded, suffix: str) -> Made:
     found: dict[str, Any] = {"eyes": faces[0].eyes.round(2).tolist()}
     if isinstance(faces[0], FaceOnPage):
         found["page"] = faces[0].page
-    return Made(encode_image(faces[0].as_found(), suffix), took_largest(faces), found)
+    return Made(
+        encode_image(faces[0].as_found(), suffix), [*filter(None, [took_largest(faces)])], found
+    )
 
 
 Work = Callable[[Encoded, str], Made]  # from a file, and the suffix of its output

@@ -3,26 +3,27 @@
 import logging
 from collections.abc import Collection, Sequence
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Unpack
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
 from PIL import Image
 
 from facesketch import archive, assets
 from facesketch.errors import PairingError, StyleError
 from facesketch.execution.executor import Executor, Threads
 from facesketch.execution.threads import each
-from facesketch.faces.face import Choice, FaceLike
+from facesketch.faces.face import Face, FaceLike
 from facesketch.faces.frame import HEIGHT, WIDTH, Transform
 from facesketch.faces.pairing import pair_folders
 from facesketch.files import PathLike, printable, write_whole
 from facesketch.inputs.images import is_grey, read_image, to_grey, to_rgb
 from facesketch.inputs.listing import PassedOver
 from facesketch.portrait.adaptation import learn_hand
-from facesketch.portrait.methods import DEFAULT, method_for
+from facesketch.portrait.heads import Hand
+from facesketch.portrait.methods import method_for
 from facesketch.portrait.photos.studio import learn_studio
+from facesketch.portrait.sheet import Sheet
 from facesketch.recognition.classifiers import Classifier, classifier_for
 from facesketch.recognition.synthesis_matcher import (
     FEWEST_PAIRS,
@@ -31,7 +32,7 @@ from facesketch.recognition.synthesis_matcher import (
     check_strategy,
 )
 from facesketch.style.pairs import MOST_SCALE, Pair, Scan, check_not_swapped, read_pairs
-from facesketch.style.picture import Picture, Size
+from facesketch.style.picture import Picture, Settings
 from facesketch.synthesis.direction import Direction, Method
 
 log = logging.getLogger("facesketch")
@@ -175,62 +176,33 @@ class Style:
             raise StyleError(f"this style was trained without the {strategy} strategy")
         return self.matchers[strategy]
 
-    def sketch(
-        self,
-        image: FaceLike,
-        *,
-        method: str | Method = DEFAULT,
-        stitch: str | None = None,
-        aligned: bool = False,
-        eyes: ArrayLike | None = None,
-        face: int | Literal["all"] | None = None,
-        grey: bool = False,
-        size: Size | None = None,
-        framing: str = "head",
-    ) -> Image.Image:
+    def sketch(self, image: FaceLike, **settings: Unpack[Settings]) -> Image.Image:
         """The sketch of a photo, which is a path, a file's bytes, a Pillow image or an array.
 
-        method: "guided", "mwf", "mrf", "lle" or "eigen", or one's settings, as `MRF(iterations=0)`.
-        stitch: "cut" or "average"; by default, the method's own.
-        aligned, eyes, face: which face; see `Choice`. By default, the largest.
-        grey: match in grey, as is done anyway for a grey photo.
-        size: a width, or the (width, height) that the picture must cover.
-        framing: "head", or "original" for every face in its place.
+        `Settings` lists the settings, such as `look="ink"` and `paper="A4"`.
         """
-        choice = Choice(aligned, eyes, face)
-        picture = Picture("sketch", method_for(method), stitch, choice, grey, size, framing)
-        return self._told(picture, image)
+        return self.sheet(image, "sketch", **settings).image
 
-    def photo(
-        self,
-        image: FaceLike,
-        *,
-        method: str | Method = DEFAULT,
-        stitch: str | None = None,
-        aligned: bool = False,
-        eyes: ArrayLike | None = None,
-        face: int | Literal["all"] | None = None,
-        grey: bool = False,
-        size: Size | None = None,
-        framing: str = "head",
-    ) -> Image.Image:
+    def photo(self, image: FaceLike, **settings: Unpack[Settings]) -> Image.Image:
         """The photo of a sketch, which saves with a mark that calls it synthetic.
 
-        The settings are those of `sketch`; here `grey` gives a grey photo.
+        `skin` and `hair` give it the colours that the witness described.
         """
-        choice = Choice(aligned, eyes, face)
-        picture = Picture("photo", method_for(method), stitch, choice, grey, size, framing)
-        return self._told(picture, image)
+        return self.sheet(image, "photo", **settings).image
 
-    def _told(self, picture: Picture, image: FaceLike) -> Image.Image:
-        drawn, remark = self.draw(picture, image)
-        if remark:
+    def sheet(self, image: FaceLike, to: str = "sketch", **settings: Unpack[Settings]) -> Sheet:
+        """The "sketch" or the "photo" as a `Sheet`, which also saves as PDF or SVG."""
+        check_strategy(to)
+        sheet = self.draw(Picture.of(to, **settings), image)
+        for remark in sheet.remarks:
             log.warning("%s", remark)
-        return drawn
+        return sheet
 
-    def draw(self, picture: Picture, image: FaceLike) -> tuple[Image.Image, str]:
-        """The picture, and what the user should be told about it."""
-        return picture.draw(image, self.directions[picture.to], self._sketches_at)
+    def draw(self, picture: Picture, image: FaceLike | list[Face]) -> Sheet:
+        """As `sheet`, with settings that are already checked, and without logging its remarks."""
+        direction = self.directions[picture.to]
+        hand = Hand(direction, picture.method, picture.request, self._sketches_at)
+        return picture.draw(image, hand)
 
     def _sketches_at(self, wanted: float) -> np.ndarray:
         """The sketches in the frame, enlarged toward `wanted` times as far as their scans allow."""
@@ -304,4 +276,5 @@ class Style:
         both = (np.array(each(framed, paths)) for paths in (photos, sketches))
         style = cls([photo.stem for photo in photos], next(both), next(both), scans)
         style._recall(archive.unpack(archive.read(assets.STARTER_LEARNT), "starter", "learnt")[1])
+        style.directions["sketch"].learnt = {}
         return style

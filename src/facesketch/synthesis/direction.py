@@ -89,9 +89,21 @@ class Request:
 
 @dataclass(frozen=True)
 class Method:
-    """A way of synthesis with its settings."""
+    """A way of synthesis with its settings.
+
+    stitch: how its paper joins the patches.
+    patches_only: its picture is made of the style's pairs alone, with no network.
+    widest: how far the frame may zoom out around a face. Patches need the face in its place.
+    """
 
     stitch: ClassVar[str] = "cut"
+    patches_only: ClassVar[bool] = True
+    widest: ClassVar[float] = 1.0
+
+    @property
+    def stroke_strength(self) -> float:
+        """How strongly a pencil's strokes show in its drawings."""
+        return 1.0
 
     def draw(self, image: np.ndarray, direction: Direction, request: Request) -> np.ndarray:
         """The counterpart of an aligned image."""

@@ -1,5 +1,6 @@
 """Routes that draw."""
 
+from dataclasses import asdict
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response, UploadFile
@@ -7,7 +8,7 @@ from fastapi import APIRouter, Form, Response, UploadFile
 from facesketch import assets
 from facesketch.faces.face import Choice
 from facesketch.inputs.images import Encoded, encode_image
-from facesketch.portrait.methods import DEFAULT, method_for
+from facesketch.portrait.methods import DEFAULT
 from facesketch.style.picture import Picture
 from facesketch.web.previews import image_response
 from facesketch.web.shelf import BUILTIN
@@ -37,12 +38,14 @@ async def draw(
     The header X-Several-Faces says that the largest of several faces was taken.
     """
     choice = Choice.typed(aligned, eyes, face)
-    picture = Picture(to, method_for(method), stitch, choice, False, size, framing)
+    picture = Picture.of(
+        to, method=method, stitch=stitch, size=size, framing=framing, **asdict(choice)
+    )
 
     def work(files: list[Encoded]) -> Response:
-        drawn, remark = shared.shelf.get(style).draw(picture, files[0])
-        response = image_response(encode_image(drawn))
-        if remark:
+        sheet = shared.shelf.get(style).draw(picture, files[0])
+        response = image_response(sheet.encode())
+        if sheet.remarks:
             response.headers["X-Several-Faces"] = "took the largest"
         return response
 
@@ -70,8 +73,8 @@ async def frame(
     def work(files: list[Encoded]) -> bytes:
         found = Choice.typed(False, eyes, face).only(files[0])
         if to:
-            direction = shared.shelf.get(style).directions[to]
-            found = Picture(to, method_for(method)).with_headroom(found, direction)
+            picture = Picture.of(to, method=method, size=200 * scale)
+            return encode_image(shared.shelf.get(style).draw(picture, found).before())
         return encode_image(found.as_found(scale))
 
     return image_response(await shared.workload.run(work, shared.store.given([image], [upload])))

@@ -1,13 +1,14 @@
 """Looks that are made of pen strokes alone, so that a plotter can draw them."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from facesketch.execution.threads import each
 from facesketch.faces.parser import Region
 from facesketch.portrait.drawing import Drawing
-from facesketch.portrait.filters import blur, mean_within, ramp
+from facesketch.portrait.filters import blur, ramp
 from facesketch.portrait.looks.hatching import hatching_direction, nib_of
 from facesketch.portrait.strokes import Strokes
 from facesketch.portrait.tracing import streamlines
@@ -16,6 +17,8 @@ from facesketch.portrait.tracing import streamlines
 @dataclass(frozen=True)
 class Ink:
     """Bold contours, with strands in the hair and hatching in the shadows."""
+
+    strokes: ClassVar[bool] = True
 
     def draw(self, drawing: Drawing, size: tuple[int, int]) -> Strokes:
         nib = nib_of(drawing)
@@ -28,17 +31,27 @@ class Ink:
         layers = [
             (drawing.direction, hair & (tone > 0.1), tone * 1.12, 1.5, 90),
             (drawing.direction, brows & (tone > 0.16), tone * 1.15, 1.0, 14),
-            (hatching_direction(drawing, -58), skin & (shade > 0.19), np.minimum(shade, 0.42) * 0.75, 0.8, 45),
+            (
+                hatching_direction(drawing, -58),
+                skin & (shade > 0.19),
+                np.minimum(shade, 0.42) * 0.75,
+                0.8,
+                45,
+            ),
             (hatching_direction(drawing, 28), skin & (shade > 0.47), shade - 0.27, 0.8, 35),
         ]
         filled = each(lambda layer: _fill(drawing, nib, *layer), layers)
         lines = _contours(drawing, nib, width=2.3, least=0.1, in_hair=0.1)
-        return Strokes.joined([*filled, _accents(drawing, nib, 0.55), lines])
+        return Strokes.joined([*filled, _accents(drawing, nib, 0.55), lines]).moved(
+            drawing.onto(size)
+        )
 
 
 @dataclass(frozen=True)
 class Line:
     """A few clean contours, with the eyes, the brows and the hair's flow."""
+
+    strokes: ClassVar[bool] = True
 
     def draw(self, drawing: Drawing, size: tuple[int, int]) -> Strokes:
         nib = nib_of(drawing)
@@ -49,7 +62,9 @@ class Line:
         strands = strands.only(strands.counts > 7 * nib)
         brow_hairs = _fill(drawing, nib, drawing.direction, brows, 0.1 + 0.5 * tone, 0.9, 24)
         lines = _contours(drawing, nib, width=1.6, least=0.13, in_hair=0.3)
-        return Strokes.joined([strands, brow_hairs, _accents(drawing, nib, 0.62), lines])
+        return Strokes.joined([strands, brow_hairs, _accents(drawing, nib, 0.62), lines]).moved(
+            drawing.onto(size)
+        )
 
 
 def _fill(
@@ -74,7 +89,7 @@ def _accents(drawing: Drawing, nib: float, darker_than: float) -> Strokes:
     parts = drawing.region(Region.EYES, Region.MOUTH, Region.GLASSES)
     near = blur(parts, 2 * nib) > 0.15
     solid = near & (blur(drawing.tone, 0.5 * nib) * drawing.presence > darker_than)
-    level = np.float32([[[1, 0]]])
+    level = np.array([[[1, 0]]], np.float32)
     strokes = streamlines(level, solid * np.float32(max(nib, 1.6)), 200 * nib)
     return strokes.drawn_with(1.35 * max(nib, 1.6), taper=0)
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import ClassVar
 
 import cv2
 import numpy as np
 
 from facesketch.execution.kernels import kernel
 from facesketch.execution.threads import each, share
-from facesketch.faces.frame import Transform
 from facesketch.faces.parser import Region
 from facesketch.portrait.drawing import Drawing
 from facesketch.portrait.filters import blur, mix, ramp, resized
@@ -25,9 +25,9 @@ _BARE = 0.012  # a density below which the paper stays pure white
 
 @dataclass(frozen=True)
 class Pencil:
-    """texture: how strongly the strokes show; 0 leaves a smooth wash."""
+    """Graphite."""
 
-    texture: float = 1.0
+    strokes: ClassVar[bool] = False
 
     def density(self, drawing: Drawing) -> np.ndarray:
         """H×W, or H×W×3: the negative log of the share of light that the pigment lets through."""
@@ -36,11 +36,13 @@ class Pencil:
     def draw(self, drawing: Drawing, size: tuple[int, int]) -> np.ndarray:
         """uint8 pixels of that (width, height)."""
         nib, own = nib_of(drawing), 1 - drawing.finished
-        to_page = Transform.resize(size[0] / drawing.size[0], size[1] / drawing.size[1])
+        to_page = drawing.onto(size)
         hair = drawing.region(Region.HAIR, Region.BROWS)
         cloth = drawing.region(Region.CLOTHES, Region.HAT)
         smooth = drawing.region(Region.EYES, Region.MOUTH, Region.GLASSES, Region.LIPS)
-        showing = (0.55 + 0.1 * hair + 0.1 * cloth - 0.4 * smooth) * mix(0.6, 1, own) * self.texture
+        showing = (
+            (0.55 + 0.1 * hair + 0.1 * cloth - 0.4 * smooth) * mix(0.6, 1, own) * drawing.texture
+        )
 
         marked = (drawing.presence > 0.02).astype(np.float32)
         on_hair = marked * (hair > 0.5)
@@ -136,9 +138,14 @@ def _deposit(
             for n in range(count):
                 here[n] = across[left, n] + right * (across[left + 1, n] - across[left, n])
             presence, showing = here[0], here[1]
-            mark, bump = strokes[row, column] / usual, tooth[row % _TOOTH_SIDE, column % _TOOTH_SIDE]
+            mark, bump = (
+                strokes[row, column] / usual,
+                tooth[row % _TOOTH_SIDE, column % _TOOTH_SIDE],
+            )
             # Where the drawing fades, the wash goes first and the firmest strokes last.
-            kept = min(max(presence * (1 + 1.2 * mark) - 1.2 * (1 - presence), 0), 1) * presence**0.5
+            kept = (
+                min(max(presence * (1 + 1.2 * mark) - 1.2 * (1 - presence), 0), 1) * presence**0.5
+            )
             line = lines[row, column] * (0.8 / 255) * (1 + 0.15 * bump)
             for colour in range(colours):
                 density = max(here[2 + colour], 0)
