@@ -18,7 +18,7 @@ from playwright.sync_api import Error, expect, sync_playwright
 import facesketch as fs
 from facesketch.inputs.images import Encoded
 
-PATIENCE_MS = 30_000
+PATIENCE_MS = 15_000
 DESKTOP, LAPTOP, PHONE = (1360, 900), (1366, 650), (390, 760)
 _PROGRAMS = {
     "chromium": ["chromium", "chromium-browser", "google-chrome"],

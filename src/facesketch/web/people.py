@@ -1,25 +1,27 @@
-"""Routes that enrol people and look after them."""
+"""Routes that show the gallery's people, and correct and remove them."""
 
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from facesketch.errors import SettingsError
-from facesketch.gallery.enrolment import Enrolment
+from facesketch.errors import GalleryError, NotFoundError
+from facesketch.gallery.gallery import Gallery
 from facesketch.gallery.history import Event
-from facesketch.gallery.metadata import Metadata
 from facesketch.gallery.people import Person
 from facesketch.gallery.removal import Removal
 from facesketch.inputs.images import Encoded, encode_image
-from facesketch.inputs.listing import passed_over_summary
-from facesketch.web.jobs import Job
 from facesketch.web.previews import image_response
 from facesketch.web.shelf import BUILTIN
-from facesketch.web.workspace import Number, Shared
+from facesketch.web.workspace import Number, Shared, Workspace
 
 router = APIRouter(tags=["Gallery"])
+Shown = dict[str, Any]
 
 
 class Signed(BaseModel):
@@ -29,115 +31,135 @@ class Signed(BaseModel):
     reason: str = ""
 
 
-class Enrolling(Signed):
-    batch: str
-    file_column: str | None = None
-    person_column: str | None = None
-    booking_column: str | None = None
-    dates: str | None = None
-    by_folder: bool = False
-    aligned: bool = False
-    kind: str | None = None
-    dry_run: bool = False
-    readmit: bool = False
+class Checked(Signed):
+    """A change that is refused if somebody it concerns is no longer as its author saw them."""
+
+    seen: Annotated[
+        dict[str, str | None],
+        Field(description="IDs, each with the revision that you saw, or null if nobody had it"),
+    ] = {}
+
+    def settings(self, *others: str) -> dict[str, Any]:
+        return self.model_dump(exclude={"seen", *others})
 
 
-class Change(Signed):
+class Change(Checked):
     id: str
     details: dict[str, str] = {}
     rename: str | None = None
 
 
-class Merging(Signed):
+class Merging(Checked):
     ids: list[str]
     into: str
 
 
-class Moving(Signed):
+class Moving(Checked):
     to: str
     photo: Number | None = None
     booking: str | None = None
 
 
-class Accepting(Signed):
+class Accepting(Checked):
     photo: Number
     to: str | None = None
 
 
-class Removing(Signed):
+class Removing(Checked):
     ids: list[str] = []
     bookings: list[str] = []
     photos: list[Number] = []
     queries: list[Number] = []
+    related_photos: Annotated[list[Number], Field(description="Under any ID")] = []
     related_too: bool = False
     dry_run: bool = False
 
 
-@router.post("/enrolments")
-async def enroll(shared: Shared, asked: Enrolling) -> dict[str, str]:
-    """A job that enrols a batch's photos, with its table if it has one. It uses the batch up."""
-    batch = shared.store.batch(asked.batch)
+def _shown(person: Person) -> Shown:
+    """A person, with a `revision` that changes whenever anything about them does."""
+    record = asdict(person)
+    return {**record, "revision": hashlib.sha256(json.dumps(record).encode()).hexdigest()[:16]}
 
-    def work(job: Job) -> None:
-        tables, so_far = batch.of("table"), Enrolment()
-        if len(tables) > 1:
-            raise SettingsError("an enrolment takes one table, but several were sent")
-        columns = asked.file_column, asked.person_column, asked.dates, asked.booking_column
-        job.result = vars(so_far)  # what a cancelled job reports
-        settings = {"by_folder", "aligned", "kind", "dry_run", "readmit", "operator", "reason"}
-        summary = shared.gallery.enroll(
-            batch.of("photos"),
-            metadata=Metadata(tables[0].read(), *columns) if tables else None,
-            report=so_far.add,
-            **asked.model_dump(include=settings),
-        )
-        job.result = {
-            **vars(summary),
-            "passed_over": list(map(str, summary.passed_over)),
-            "passed_over_summary": passed_over_summary(summary.passed_over),
-        }
 
-    return shared.store.start(Job("enrolment", work), batch, consuming=True)
+def _with_id(gallery: Gallery, person: str) -> Shown | None:
+    try:
+        return _shown(gallery.person(person))
+    except NotFoundError:
+        return None
+
+
+@contextmanager
+def _unless_stale(shared: Workspace, asked: Checked) -> Iterator[Gallery]:
+    with shared.changing:
+        for person, revision in asked.seen.items():
+            if (_with_id(shared.gallery, person) or {}).get("revision") != revision:
+                raise GalleryError(
+                    f"the record of {person} was changed meanwhile, so nothing was done; "
+                    "look at it again first"
+                )
+        yield shared.gallery
 
 
 @router.get("/people")
 def people(
     shared: Shared, find: str = "", after: str = "", limit: Annotated[int, Query(ge=1, le=200)] = 24
 ) -> dict[str, Any]:
-    """A page of people in order of ID. Pass `next` as `after` for the following page."""
+    """A page of people in order of ID. Pass `next` as `after` for the following page.
+
+    `exact` is the person whose ID is just what you `find`.
+    """
     page = shared.gallery.page(find, after, limit + 1)
-    following = page[limit - 1].id if len(page) > limit else None
-    return {"people": [asdict(person) for person in page[:limit]], "next": following}
+    return {
+        "people": [_shown(person) for person in page[:limit]],
+        "next": page[limit - 1].id if len(page) > limit else None,
+        "exact": _with_id(shared.gallery, find),
+    }
+
+
+@router.get("/people/{number}")
+def person(shared: Shared, number: Number) -> Shown:
+    """A person with their bookings. The number stays theirs whatever becomes of their ID."""
+    return _shown(shared.gallery.person(number))
+
+
+@router.get("/photos/{photo}/person")
+def person_with(shared: Shared, photo: Number) -> Shown:
+    """The person who has this photo."""
+    return _shown(shared.gallery.person_with(photo))
 
 
 @router.patch("/people")
-def update(shared: Shared, change: Change) -> Person:
+def update(shared: Shared, change: Change) -> Shown:
     """Correct some of a person's details, where a blank clears one, or give them another ID."""
-    return shared.gallery.update(change.id, **change.model_dump(exclude={"id"}))
+    with _unless_stale(shared, change) as gallery:
+        return _shown(gallery.update(change.id, **change.settings("id")))
 
 
 @router.get("/held")
-def held(shared: Shared) -> list[Person]:
+def held(shared: Shared) -> list[Shown]:
     """The people who have a booking that waits for a decision."""
-    return shared.gallery.held()
+    return [_shown(person) for person in shared.gallery.held()]
 
 
 @router.post("/acceptances")
-def accept(shared: Shared, asked: Accepting) -> Person:
+def accept(shared: Shared, asked: Accepting) -> Shown:
     """Let a held photo and its booking join the person they came for, or the ID `to`."""
-    return shared.gallery.accept(**asked.model_dump())
+    with _unless_stale(shared, asked) as gallery:
+        return _shown(gallery.accept(**asked.settings()))
 
 
 @router.post("/moves")
-def move(shared: Shared, asked: Moving) -> Person:
+def move(shared: Shared, asked: Moving) -> Shown:
     """Give one photo, or one booking with its details, to another ID."""
-    return shared.gallery.move(**asked.model_dump())
+    with _unless_stale(shared, asked) as gallery:
+        return _shown(gallery.move(**asked.settings()))
 
 
 @router.post("/merges")
-def merge(shared: Shared, asked: Merging) -> Person:
+def merge(shared: Shared, asked: Merging) -> Shown:
     """Give these people's bookings to the person `into`."""
-    return shared.gallery.merge(*asked.ids, **asked.model_dump(exclude={"ids"}))
+    with _unless_stale(shared, asked) as gallery:
+        return _shown(gallery.merge(*asked.ids, **asked.settings("ids")))
 
 
 @router.post("/removals")
@@ -146,7 +168,11 @@ def remove(shared: Shared, asked: Removing) -> Removal:
 
     Beside `bookings` or `photos`, the `ids` only say whose those must be.
     """
-    return shared.gallery.remove(*asked.ids, **asked.model_dump(exclude={"ids"}))
+    with _unless_stale(shared, asked) as gallery:
+        if asked.related_photos:
+            shared_settings = asked.model_dump(include={"dry_run", "operator", "reason"})
+            gallery.remove(photos=asked.related_photos, **shared_settings)
+        return gallery.remove(*asked.ids, **asked.settings("ids", "related_photos"))
 
 
 @router.get("/history")

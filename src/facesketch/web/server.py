@@ -26,7 +26,7 @@ from facesketch.gallery.starter import starter_gallery
 from facesketch.portrait.methods import METHODS
 from facesketch.recognition.regions import REGIONS
 from facesketch.style.style import Style
-from facesketch.web import drawing, people, searching, styles, uploads
+from facesketch.web import drawing, enrolling, people, searching, styles, uploads
 from facesketch.web.guard import Guard
 from facesketch.web.scratch import own_scratch
 from facesketch.web.shelf import BUILTIN, Shelf
@@ -56,6 +56,7 @@ def state(shared: Shared) -> dict[str, Any]:
         "login": operator_name(None),
         "people": len(shared.gallery),
         "columns": shared.gallery.columns(),
+        "working": shared.store.working(),
         "styles": [BUILTIN, *shared.shelf.files()],
         "methods": list(METHODS),
         "regions": list(REGIONS),
@@ -77,7 +78,7 @@ def application(workspace: Workspace, token: str, hosts: Collection[str]) -> Gua
     app.state.workspace = workspace
     api = APIRouter(prefix="/api", dependencies=[Depends(HTTPBearer(auto_error=False))])
     api.get("/state", tags=["Draw"])(state)
-    for module in (drawing, searching, people, styles, uploads):
+    for module in (drawing, searching, enrolling, people, styles, uploads):
         api.include_router(module.router)
     app.include_router(api)
     for kind in (FacesketchError, OSError, UnicodeError, RequestValidationError):

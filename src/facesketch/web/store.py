@@ -103,6 +103,11 @@ class Store:
             raise NotFoundError("no such job")
         return job
 
+    def working(self) -> list[str]:
+        """The kinds of the jobs that have not ended."""
+        with self._lock:
+            return [job.kind for job in self._jobs.values() if job.running]
+
     def close(self) -> None:
         for job in list(self._jobs.values()):
             job.cancel()

@@ -1,122 +1,123 @@
-"""Routes that pair an artist's uploads and train a style from them."""
+"""Routes that pair an artist's uploads, train a style from them, and look after the styles."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
-import cv2
-from fastapi import APIRouter
+from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, Field
 
-from facesketch.errors import FacesketchError
+from facesketch.errors import NotFoundError
 from facesketch.execution.executor import Threads
-from facesketch.faces.face import Choice, Face
-from facesketch.faces.pairing import pair_by_table, pair_files
-from facesketch.inputs.images import encode_image
-from facesketch.inputs.listing import Upload, list_uploads
-from facesketch.reports import data_url
-from facesketch.style.pairs import Pair
+from facesketch.inputs.images import Encoded, encode_image
 from facesketch.style.preview import preview
 from facesketch.style.style import Style
 from facesketch.web.batches import Batch
 from facesketch.web.jobs import Job
+from facesketch.web.pair_review import PairReview, aligned
+from facesketch.web.previews import image_response
 from facesketch.web.workload import LEAST_PIXELS
 from facesketch.web.workspace import Shared
 
 router = APIRouter(tags=["Styles"])
-Point = tuple[float, float]
-Eyes = tuple[Point, Point] | tuple[Point, Point, int]  # the third is a page's number
+_PAIR_PIXELS = 10 * LEAST_PIXELS  # what two scans count for in the queue
 
 
-class NamedPair(BaseModel):
-    photo: str
-    sketch: str
-    photo_eyes: Eyes | None = None
-    sketch_eyes: Eyes | None = None
+class Pairing(BaseModel):
+    photo: Annotated[str, Field(description="An upload's ID")]
+    sketch: Annotated[str, Field(description="An upload's ID")]
+    eyes: Annotated[dict[str, str], Field(description="X1,Y1,X2,Y2 by an upload's ID")] = {}
 
 
 class Training(BaseModel):
     batch: str
     name: str
-    pairs: Annotated[list[NamedPair], Field(min_length=1)]
 
 
-Sides = list[tuple[Upload, Eyes | None]]
+class Renaming(BaseModel):
+    name: str
+    to: str
 
 
-def _sides(batch: Batch, pair: NamedPair) -> Sides:
-    return [
-        (batch.named("photos", pair.photo), pair.photo_eyes),
-        (batch.named("sketches", pair.sketch), pair.sketch_eyes),
-    ]
+def _review_of(batch: Batch) -> PairReview:
+    if not isinstance(batch.work, PairReview):
+        raise NotFoundError("this batch has no pairs; pair and align it first")
+    return batch.work
 
 
-def _face(upload: Upload, eyes: Eyes | None) -> Face:
-    return Choice(eyes=eyes).only(upload.read())
-
-
-def _pair(sides: Sides) -> Pair:
-    return Pair.of(*(_face(*side) for side in sides))
-
-
-def _reviewed(sides: Sides) -> dict[str, Any]:
-    said: dict[str, Any] = {"problems": [], "remark": ""}
-    faces = []
-    for kind, (upload, eyes) in zip(("photo", "sketch"), sides, strict=True):
-        said |= {kind: upload.name, f"{kind}_eyes": eyes, f"{kind}_thumbnail": None}
-        try:
-            faces.append(_face(upload, eyes))
-        except FacesketchError as error:
-            said["problems"].append(str(error))
-            continue
-        small = cv2.resize(faces[-1].as_found(), (120, 150), interpolation=cv2.INTER_AREA)
-        said[f"{kind}_thumbnail"] = data_url(encode_image(small, ".jpg", 80))
-    if len(faces) == 2:
-        pair = Pair.of(*faces)
-        said["remark"] = "the photo and the sketch look swapped" if pair.swapped else pair.remark
-    return said
+def _review_to_change(batch: Batch) -> PairReview:
+    if batch.job and batch.job.running:
+        raise HTTPException(409, "these files are being worked on; wait, or cancel that first")
+    return _review_of(batch)
 
 
 @router.post("/pairing/{batch}")
-async def pair_batch(shared: Shared, batch: str) -> dict[str, str]:
-    """A job that pairs a batch's files, by name or by its table, and aligns them."""
+def pair_batch(shared: Shared, batch: str, swapped: bool = False) -> dict[str, str]:
+    """A job that pairs a batch's files, by name or by its table, and aligns them.
+
+    With `swapped`, the photos are taken as the sketches, and the reverse.
+    """
     held = shared.store.batch(batch)
 
-    def work(job: Job) -> None:
-        listed = [list_uploads(held.of(role)) for role in ("photos", "sketches")]
-        photos, sketches = ({Path(one.name): one for one in taken} for taken, _ in listed)
-        passed_over = [one for _, others in listed for one in others]
-        if tables := held.of("table"):
-            pairing = pair_by_table([*photos], [*sketches], tables[0].read())
-        else:
-            pairing = pair_files([*photos], [*sketches])
-        sides: list[Sides] = [[(photos[p], None), (sketches[s], None)] for p, s in pairing.pairs]
-        job.result = {
-            "pairs": list(Threads().map(_reviewed, sides, "Aligning")),
-            "problems": pairing.problems,
-            "passed_over": list(map(str, passed_over)),
-            "photos": [one.name for one in photos.values()],
-            "sketches": [one.name for one in sketches.values()],
-        }
+    def work(_: Job) -> None:
+        held.work = PairReview(held, swapped)
 
     return shared.store.start(Job("pairing", work), held)
 
 
-@router.post("/pairing/{batch}/pair")
-async def review_pair(shared: Shared, batch: str, pair: NamedPair) -> dict[str, Any]:
-    """Align one pair of a batch, with the eyes that the user set."""
-    sides = _sides(shared.store.batch(batch), pair)
-    return await shared.workload.run(lambda _: _reviewed(sides), extra=10 * LEAST_PIXELS)
+@router.get("/pairing/{batch}")
+def review(shared: Shared, batch: str) -> dict[str, Any] | None:
+    """A batch's pairs as they are now, and the files that are in none; null before pairing."""
+    work = shared.store.batch(batch).work
+    return work.to_json() if isinstance(work, PairReview) else None
+
+
+@router.put("/pairing/{batch}/pairs")
+async def set_pair(shared: Shared, batch: str, asked: Pairing) -> None:
+    """Pair two of a batch's files, or align their pair again with the eyes that you set."""
+    pairs = _review_to_change(shared.store.batch(batch))
+    await shared.workload.run(lambda _: pairs.pair(**asked.model_dump()), extra=_PAIR_PIXELS)
+
+
+@router.delete("/pairing/{batch}/pairs/{photo}")
+def drop_pair(shared: Shared, batch: str, photo: str) -> None:
+    """Leave out the pair whose photo has this upload ID."""
+    _review_to_change(shared.store.batch(batch)).drop(photo)
 
 
 @router.post("/styles")
-async def train(shared: Shared, training: Training) -> dict[str, str]:
-    """A job that trains a style from these pairs of a batch, and adds it to the styles."""
-    shared.shelf.check_free(training.name)
-    sides = [_sides(shared.store.batch(training.batch), pair) for pair in training.pairs]
+def train(shared: Shared, asked: Training) -> dict[str, str]:
+    """A job that trains a style from a batch's usable pairs, and then deletes the batch's files."""
+    name, batch = shared.shelf.check_free(asked.name), shared.store.batch(asked.batch)
+    pairs = _review_of(batch).usable()
 
     def work(job: Job) -> None:
-        style = Style.learn(list(Threads().map(_pair, sides, "Aligning")))
-        shown = data_url(encode_image(preview(style))) if len(style) > 1 else None
-        job.result = {"name": shared.shelf.add(training.name, style), "preview": shown}
+        style = Style.learn(list(Threads().map(aligned, pairs, "Aligning")))
+        job.advance("Saving")
+        job.result = {"name": shared.shelf.add(name, style), "pairs": len(style)}
+        batch.work = None
+        batch.keep_only([])
 
-    return shared.store.start(Job("training", work), shared.store.batch(training.batch))
+    return shared.store.start(Job("training", work, {"name": name}), batch)
+
+
+@router.get("/styles/preview", response_class=Response)
+async def style_preview(shared: Shared, name: str) -> Response:
+    """One of a style's pairs, beside what the style draws of it from the others alone."""
+
+    def work(_: list[Encoded]) -> bytes:
+        if len(style := shared.shelf.get(name)) < 2:
+            raise NotFoundError("a style of one pair has no preview")
+        return encode_image(preview(style))
+
+    return image_response(await shared.workload.run(work))
+
+
+@router.patch("/styles")
+def rename_style(shared: Shared, asked: Renaming) -> dict[str, str]:
+    """Give a style another name."""
+    return {"name": shared.shelf.rename(asked.name, asked.to)}
+
+
+@router.delete("/styles")
+def delete_style(shared: Shared, name: str) -> None:
+    """Delete a style's file, with the faces that it was trained on."""
+    shared.shelf.delete(name)

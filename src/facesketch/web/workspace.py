@@ -1,5 +1,6 @@
 """What the routes share."""
 
+import threading
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -19,6 +20,8 @@ class Workspace:
     starter: bool  # the gallery is a passing one of the starter faces
     workload: Workload = field(default_factory=Workload)
     store: Store = field(default_factory=Store)
+    # Held from the check that a change is not stale until that change is made.
+    changing: threading.Lock = field(default_factory=threading.Lock)
 
 
 async def _workspace(request: Request) -> Workspace:

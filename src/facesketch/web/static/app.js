@@ -23,10 +23,11 @@ function navigation(current) {
 }
 
 function about() {
-  const { gallery, people, login } = server();
+  const { gallery, people, login, working } = server();
   const size = count(people, "person", "people");
   const name = operator() ?? login;
   return [
+    working.length > 0 && h("span", { class: "spinner", role: "img", "aria-label": "A job runs" }),
     h("span", { class: "about" }, `${gallery ?? "Starter faces"} · ${size}`),
     button(h("span", {}, name), () => (choosingPreferences = true), {
       look: "quiet operator",

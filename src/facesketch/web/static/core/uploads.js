@@ -1,5 +1,6 @@
 // Sending files to the server's store, where they get the IDs that addresses hold.
 import { LARGEST_FILE, call, form, get, post } from "./api.js";
+import { announceChange } from "./changes.js";
 import { redraw } from "./render.js";
 import { Action, Query } from "./task.js";
 
@@ -17,9 +18,20 @@ export const facesQuery = () => new Query((upload, options) => get(`uploads/${up
 
 /** A query that is asked a batch's ID, and answers with the batch, following its latest job. */
 export function batchQuery() {
-  return new Query((batch, options) => get(`batches/${batch}`, options), {
+  const isRunning = (batch) => batch?.job?.state === "running";
+  async function fetch(id, options) {
+    const batch = await get(`batches/${id}`, options);
+    if (isRunning(query.value) && !isRunning(batch)) setTimeout(announceChange);
+    return batch;
+  }
+  const query = new Query(fetch, { live: true, pollMs: (one) => isRunning(one) && JOB_POLL_MS });
+  return query;
+}
+
+/** A query that is asked a purpose, and answers with its batches that have had a job. */
+export function batchesQuery() {
+  return new Query((purpose, options) => get(`batches?purpose=${purpose}`, options), {
     live: true,
-    pollMs: ({ job }) => job?.state === "running" && JOB_POLL_MS,
   });
 }
 

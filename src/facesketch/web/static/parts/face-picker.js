@@ -52,7 +52,7 @@ export function FacePicker(first, onLeave) {
   }
 
   const zoomToFace = (points) => view.show(midpoint(points), FACE_VIEW * distance(points));
-  const zoom = (factor) => view.show(markers() ? midpoint(markers()) : view.centre, factor);
+  const zoom = (span) => view.show(markers() ? midpoint(markers()) : view.centre, span);
 
   function pick(face, number) {
     upright = direction(parseEyes(face.eyes).points);
@@ -133,7 +133,8 @@ export function FacePicker(first, onLeave) {
       onkeydown: (event) => nudge(event, side),
       onblur: report,
     };
-    return h("div", { class: ["eye", look], style: view.place(point) }, h("button", handle, letter));
+    const ring = { class: ["eye", look], style: view.place(point) };
+    return h("div", ring, h("button", handle, letter));
   }
 
   function faceBox(face, index) {
@@ -213,7 +214,8 @@ export function FacePicker(first, onLeave) {
   return (latest) => {
     props = latest;
     const [pages, faces] = [pagesOf(props.seen), facesOf(props.seen)];
-    const names = pages.map((one) => [one.page, `${one.page} (${count(one.faces.length, "face")})`]);
+    const nameOf = (one) => `${one.page} (${count(one.faces.length, "face")})`;
+    const names = pages.map((one) => [one.page, nameOf(one)]);
     return h(
       "div",
       { class: "face-picker" },

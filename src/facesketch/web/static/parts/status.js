@@ -1,6 +1,7 @@
 // The one way in which the page shows that something is pending, has failed, or is out of date.
+import { call } from "../core/api.js";
 import { h } from "../core/render.js";
-import { Query } from "../core/task.js";
+import { Action, Query } from "../core/task.js";
 import { button } from "./controls.js";
 import { icon } from "./icons.js";
 
@@ -46,8 +47,8 @@ export function status(task, label = "Working…") {
  */
 export function answer(query, label, describe) {
   const { value, stale, error } = query;
-  // A failed check leaves the answer in the page, so that what was typed into it is not lost.
-  const shown = { class: ["stack", stale && "stale"], inert: stale, hidden: Boolean(error) };
+  // A failure hides the answer but leaves it in the page, so that what was typed into it stays.
+  const shown = { class: ["stack", stale && "stale", error && "failed"], inert: stale };
   return h(
     "div",
     { class: "answer", "aria-busy": query.pending },
@@ -67,6 +68,21 @@ export function progress({ label, done, total }, cancel, { cancelling = false } 
     button("Cancel", cancel, { look: "small", disabled: cancelling }),
     h("progress", { "aria-label": label, ...amount }),
   );
+}
+
+/** `h(JobProgress, { job })` shows how far a running job is, and can cancel it. */
+export function JobProgress() {
+  const cancelling = new Action();
+  return ({ job }) => {
+    const stop = (options) => call("DELETE", `jobs/${job.id}`, null, options);
+    const cancel = () => cancelling.run(stop);
+    return h(
+      "div",
+      { class: "stack" },
+      progress(job, cancel, { cancelling: job.cancelling || cancelling.pending }),
+      cancelling.error && status(cancelling),
+    );
+  };
 }
 
 /** The state of a BatchUpload. */

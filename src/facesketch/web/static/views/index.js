@@ -1,7 +1,11 @@
 // The views, in the header's order. An address starts with a view's `name`.
 // A view that is `under` another has no link of its own in the header.
 import { DrawView } from "./draw/view.js";
+import { GalleryView } from "./gallery/view.js";
+import { StylesView } from "./styles/view.js";
 
 export const VIEWS = [
   { name: "draw", title: "Draw", icon: "draw", component: DrawView },
+  { name: "gallery", title: "Gallery", icon: "gallery", component: GalleryView },
+  { name: "styles", title: "Styles", icon: "styles", component: StylesView },
 ];
