@@ -5,14 +5,21 @@ import io
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from fastapi import HTTPException
-from helpers import PHOTOS, SKETCHES, bytes_under, difference
+from helpers import PHOTOS, SKETCHES, bytes_under, difference, encoded, group_photo
 from interfaces import api_client, finished, upload
 from PIL import Image
 
 import facesketch as fs
+from facesketch.errors import Remedy
+from facesketch.web import server
+from facesketch.web.jobs import Job
+from facesketch.web.shelf import Shelf
+from facesketch.web.store import MOST_BATCHES, Store
+from facesketch.web.wording import ADVICE
 from facesketch.web.workload import LEAST_PIXELS, Workload
 
 
@@ -180,3 +187,105 @@ def test_past_the_queues_limit_it_answers_busy_without_waiting():
     error, served, left = asyncio.run(crowd())
     assert isinstance(error, HTTPException) and error.status_code == 503
     assert (served, left) == ([True] * 3, 0)
+
+
+def test_an_upload_is_named_by_its_id_until_it_is_deleted(api):
+    held = api.post("uploads", files={"file": ("me.jpg", PHOTOS[9].read_bytes())}).json()["upload"]
+    assert api.get(f"uploads/{held}").json()["name"] == "me.jpg"
+    sent = api.post("draw/sketch", files={"image": PHOTOS[9].read_bytes()})
+    assert api.post("draw/sketch", data={"upload": held}).content == sent.content
+    api.delete(f"uploads/{held}")
+    assert api.post("draw/sketch", data={"upload": held}).status_code == 404
+    assert api.post("draw/sketch").status_code == 400
+    assert api.post("uploads", files={"file": b"words"}).status_code == 422
+
+
+def test_an_error_names_its_input_and_its_setting_but_no_flag(api):
+    blank = ("blank.png", encoded(Image.new("L", (300, 300), 255)))
+    assert api.post("draw/sketch", files={"image": blank}).json() == {
+        "detail": "blank.png: no face found; place the eyes by hand",
+        "error": "NoFaceError",
+        "input": "blank.png",
+        "setting": "eyes",
+    }
+    assert set(ADVICE) == set(Remedy)
+
+
+def test_a_photo_enrolled_by_its_eyes_keeps_its_own_row_and_only_it_was_kept(api):
+    photos = [("2019/001.png", encoded(group_photo())), ("2020/001.png", PHOTOS[31].read_bytes())]
+    table = b"file,id\nC:/old/2019/001.png,first\nC:/old/2020/001.png,second"
+    batch = upload(api, photos=photos, table=[("t.csv", table)])
+    job = finished(api, api.post("enrolments", json={"batch": batch, "keep": True}))
+    assert api.get(f"batches/{batch}").json()["files"] == {"photos": 1}
+    held = job["result"]["mendable"][0]["upload"]
+    eyes = api.get(f"uploads/{held}").json()["faces"][1]["eyes"]
+    asked = {"upload": held, "eyes": ",".join(str(value) for eye in eyes for value in eye)}
+    assert api.post(f"enrolments/{batch}/faces", json=asked).is_success
+    assert api.post(f"enrolments/{batch}/faces", json=asked).status_code == 404
+    assert api.get(f"jobs/{job['id']}").json()["result"]["counts"] == {"enrolled": 2}
+    for person, (source, _) in zip(("first", "second"), photos, strict=True):
+        found = api.get("people", params={"find": person}).json()["exact"]
+        assert [photo["source"] for photo in found["photos"]] == [source]
+    api.post("removals", json={"ids": ["first", "second"]}).raise_for_status()
+
+
+def test_every_kind_of_stale_change_is_refused(api):
+    one, other = api.get("people").json()["people"][:2]
+    api.patch("people", json={"id": one["id"], "details": {"height": "171"}}).raise_for_status()
+    photo, before = one["photos"][0]["number"], api.get("history").json()
+    for method, route, asked in (
+        ("PATCH", "people", {"id": one["id"], "details": {"height": "170"}}),
+        ("POST", "merges", {"ids": [other["id"]], "into": one["id"]}),
+        ("POST", "moves", {"photo": photo, "to": other["id"]}),
+        ("POST", "removals", {"ids": [one["id"]]}),
+    ):
+        for revision in (one["revision"], None):
+            stale = {**asked, "seen": {one["id"]: revision}}
+            assert api.request(method, route, json=stale).status_code == 409
+    assert api.get("history").json() == before
+
+
+def test_swapped_folders_do_not_train(api):
+    photos, sketches = ([(f.name, f.read_bytes()) for f in one[:3]] for one in (PHOTOS, SKETCHES))
+    batch = upload(api, photos=sketches, sketches=photos)
+    finished(api, api.post(f"pairing/{batch}"))
+    job = finished(api, api.post("styles", json={"batch": batch, "name": "Swapped"}))
+    assert job["state"] == "failed" and "look like sketches" in job["error"]
+
+
+def test_the_store_makes_room_but_keeps_running_work_and_cancels_waiting_work_at_once():
+    store, release = Store(), threading.Event()
+    working, waiting, idle, used = (store.open("enrolment") for _ in range(4))
+    store.start(Job("test", lambda _: release.wait(30)), working)
+    store.start(Job("test", lambda _: pytest.fail("it was cancelled")), waiting)
+    with pytest.raises(HTTPException, match="already"):
+        store.start(Job("test", print), working)
+    for _ in range(MOST_BATCHES):
+        store.open("picture")
+        store.open("enrolment")
+        store.batch(used.id)
+    assert {working, waiting, idle, used} - set(store.batches("enrolment")) == {idle}
+    waiting.job.cancel()
+    assert (working.job.state, waiting.job.state) == ("running", "cancelled")
+    release.set()
+    store.close()
+
+
+def test_a_style_keeps_its_name_in_any_script_and_inside_its_folder(tmp_path, style):
+    shelf, names = Shelf(tmp_path), ["Zoë O'Neil_v1.2", "हिन्दी", "../CON.x~1: %41?", "😀" * 50]
+    current = shelf.add("first", style)
+    for name in names:
+        current = shelf.rename(current, name)
+        assert list(shelf.files()) == [name] and len(list(tmp_path.iterdir())) == 1
+    for refused in ("", " ", "x" * 51, "a\0", "Built-in", current):
+        with pytest.raises(fs.SettingsError):
+            shelf.add(refused, style)
+    assert len(shelf.get(current)) == len(style)
+    shelf.delete(current)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_pages_lines_are_no_longer_than_the_pythons():
+    files = Path(server.__file__).with_name("static").rglob("*.*")
+    lines = ((file.name, line) for file in files for line in file.read_text("utf-8").splitlines())
+    assert [one for one in lines if len(one[1]) > 100] == []

@@ -42,7 +42,7 @@ def enrol(site_api):
         return {one["id"] for one in site_api.get("people?limit=200").json()["people"]}
 
     def enrolled(person, face, **details):
-        name = f"{next(_takes)}.jpg"
+        name = f"{person}.jpg"  # another face under the same path and ID is sure to be held
         cells = {"file": name, "id": person, **details}
         table = f"{','.join(cells)}\n{','.join(cells.values())}".encode()
         batch = upload(site_api, photos=[(name, take(face))], table=[("t.csv", table)])
@@ -114,8 +114,8 @@ def test_a_dry_run_words_its_remedy_and_is_enrolled_without_another_upload(page,
 
 def test_the_face_of_a_single_photo_is_picked_before_it_is_enrolled(page, site_api, enrol):
     open_person(page, enrol("single", 3))
-    press(page, "Add photos")
-    expect(page.get_by_label("One ID for all")).to_have_value("single")
+    follow(page, "Add photos")
+    expect(page.get_by_role("heading", name="Add photos of single")).to_be_visible()
     choose(page, "Choose photos", as_file("two.png", encoded(group_photo())))
     press(page, "Pick the face or set the eyes…")
     press(page, "Face 2")
@@ -201,7 +201,7 @@ def test_a_held_booking_is_given_to_somebody_else(page, site_api, enrol):
     press(page, "Move")
     expect(page.get_by_text("Nothing is held")).to_be_visible()
     assert lookup(site_api, "bob's own")["details"] == {"name": "Bob"}
-    enrol("holder", CARA, name="Cara")
+    enrol("holder", BOB, name="Robert")
     page.reload()
     button(page, "It is the same person").dblclick()
     expect(page.get_by_text("Nothing is held")).to_be_visible()

@@ -179,10 +179,12 @@ def remove(shared: Shared, asked: Removing) -> Removal:
 def history(
     shared: Shared,
     person: str | None = None,
+    number: Annotated[Number | None, Query(description="A person's, in place of the ID")] = None,
     before: Number | None = None,
     limit: Annotated[int, Query(ge=1, le=200)] = 25,
 ) -> list[Event]:
     """What was done to the gallery, or to one person, the newest first."""
+    person = shared.gallery.person(number).id if number else person
     return shared.gallery.history(person, before, limit)
 
 

@@ -41,8 +41,13 @@ export function goOnReturn(place, fields = {}, options = {}) {
   else sessionStorage.setItem(`address:${view}`, link(place, fields));
 }
 
+let placeOnShow = address().place;
+
 function moved() {
-  sessionStorage.setItem(`address:${address().view}`, location.hash);
+  const { view, place } = address();
+  sessionStorage.setItem(`address:${view}`, location.hash);
+  if (place !== placeOnShow) scrollTo(0, 0);
+  placeOnShow = place;
   redraw();
 }
 

@@ -6,6 +6,9 @@ export function count(number, one, many = `${one}s`) {
 
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
+/** A message from the server, with a capital unless it starts with the name of a file. */
+export const sentence = (message) => (/^[^;]*: /.test(message) ? message : capitalised(message));
+
 /** A time from the server, in the user's own time zone and format. */
 export function localTime(time) {
   return new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });

@@ -25,17 +25,24 @@ export function Dialog({ action: firstAction }, onLeave) {
   return ({ title, onclose, confirm, action, pending, footer, size, children }) => {
     const submit = () => confirm && !confirm.disabled && confirm.run();
     const look = confirm?.look ?? "primary";
+    // It stays open until a change has been answered, or the change could fail unseen.
+    const isHeld = Boolean(action?.pending && !action.quiet);
+    const oncancel = (event) => isHeld && event.preventDefault();
+    const closer = iconButton("Close", "close", onclose, {
+      look: "square quiet",
+      disabled: isHeld,
+    });
     const buttons = confirm && [
-      button("Cancel", onclose),
+      button("Cancel", onclose, { disabled: isHeld }),
       button(confirm.label, null, { look, action, disabled: confirm.disabled }),
     ];
     return h(
       "dialog",
-      { class: size, "aria-label": title, ref: open, onclose },
+      { class: size, "aria-label": title, ref: open, onclose, oncancel },
       formOf(
         submit,
         {},
-        h("div", { class: "dialog-head" }, h("h2", {}, title), closeButton(onclose)),
+        h("div", { class: "dialog-head" }, h("h2", {}, title), closer),
         h("div", { class: "dialog-body stack", tabindex: 0 }, children),
         h(
           "div",
@@ -47,5 +54,3 @@ export function Dialog({ action: firstAction }, onLeave) {
     );
   };
 }
-
-const closeButton = (onclose) => iconButton("Close", "close", onclose, { look: "square quiet" });

@@ -2,6 +2,7 @@
 import { call } from "../core/api.js";
 import { h } from "../core/render.js";
 import { Action, Query } from "../core/task.js";
+import { sentence } from "../core/text.js";
 import { button } from "./controls.js";
 import { icon } from "./icons.js";
 
@@ -18,7 +19,7 @@ export const reveal = (element) => element.scrollIntoView({ block: "nearest" });
 
 /** An error that is announced, and scrolled to wherever it is. */
 export function failure(message, ...remedies) {
-  const content = notice("error", h("span", {}, message), remedies);
+  const content = notice("error", h("span", {}, sentence(message)), remedies);
   return h("div", { key: message, class: "failure", role: "alert", ref: reveal }, content);
 }
 
@@ -87,9 +88,11 @@ export function JobProgress() {
 
 /** The state of a BatchUpload. */
 export function uploadStatus(upload) {
+  if (upload.pending && upload.cancelled) return status(upload, "Cancelling…");
   if (upload.pending) {
     const state = { label: "Uploading", done: upload.sent, total: upload.total };
-    return progress(state, () => upload.cancel(), { cancelling: upload.cancelled });
+    return progress(state, () => upload.cancel());
   }
-  return upload.cancelled ? notice("info", "Cancelled. Nothing was changed.") : status(upload);
+  const unchanged = upload.cancelled && notice("info", "Cancelled. Nothing was changed.");
+  return status(upload) ?? unchanged;
 }

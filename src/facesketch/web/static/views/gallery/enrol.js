@@ -1,9 +1,9 @@
 // Choosing what to enrol, and sending it.
-import { go, goOnReturn, link } from "../../core/address.js";
-import { call, post } from "../../core/api.js";
+import { goOnReturn, link } from "../../core/address.js";
+import { call, get, post } from "../../core/api.js";
 import { Draft } from "../../core/draft.js";
 import { h } from "../../core/render.js";
-import { Action } from "../../core/task.js";
+import { Action, Query } from "../../core/task.js";
 import { BatchUpload, batchesQuery, uploadPicture } from "../../core/uploads.js";
 import { batchList } from "../../parts/batch-list.js";
 import { button } from "../../parts/controls.js";
@@ -24,15 +24,9 @@ const options = new Draft("enrolment", DEFAULT_OPTIONS);
 const sending = new BatchUpload();
 const chosen = { photos: [], table: [], eyes: null };
 
-/** Open the form for more photos of one person. */
-export function enrolFor(person) {
-  options.set({ person: person.id });
-  go("gallery/enrol");
-}
-
-function start(dryRun) {
+function start(dryRun, person) {
   const { photos, table, eyes } = chosen;
-  const settings = { ...options.values };
+  const settings = { ...options.values, person: person?.id ?? options.values.person };
   sending.start(
     "enrolment",
     { photos, table },
@@ -77,10 +71,11 @@ function SinglePhotoFace() {
   );
 }
 
-function form() {
+/** With a `person`, all the photos are theirs. */
+function form(person) {
   const nothing = { action: sending, disabled: !chosen.photos.length };
   return card(
-    h("h2", {}, "Enrol photos"),
+    h("h2", {}, person ? `Add photos of ${person.id}` : "Enrol photos"),
     h(
       "fieldset",
       { class: "stack", disabled: sending.pending },
@@ -95,11 +90,11 @@ function form() {
       }),
       hint("The table is optional. It is CSV or Excel, with a row for each photo, and columns "
         + "such as file, person, booking, sex and birth date."),
-      optionControls(options, { hasTable: chosen.table.length > 0 }),
+      optionControls(options, { hasTable: chosen.table.length > 0, hasPerson: Boolean(person) }),
     ),
     row(
-      button("Enrol", () => start(false), { look: "primary", ...nothing }),
-      button("Dry run", () => start(true), nothing),
+      button("Enrol", () => start(false, person), { look: "primary", ...nothing }),
+      button("Dry run", () => start(true, person), nothing),
     ),
     uploadStatus(sending),
   );
@@ -107,9 +102,15 @@ function form() {
 
 export function Enrol() {
   const recent = batchesQuery();
+  const person = new Query((number, sent) => get(`people/${number}`, sent), { live: true });
   const list = (batches) => batchList("Recent enrolments", batches, {
     href: ({ batch }) => link(`gallery/enrol/${batch}`),
     state: ({ job }) => outcomeOf(job),
   });
-  return () => h("div", { class: "halves" }, form(), answer(recent.ask("enrolment"), "", list));
+  return ({ number }) => h(
+    "div",
+    { class: "halves" },
+    number ? answer(person.ask(number), "Loading…", form) : form(null),
+    answer(recent.ask("enrolment"), "Loading…", list),
+  );
 }

@@ -26,7 +26,7 @@ export function enrolmentRequest(batch, options, more) {
 }
 
 /** No option is ever folded away, since each changes who is enrolled or under which ID. */
-export function optionControls(draft, { hasTable }) {
+export function optionControls(draft, { hasTable, hasPerson }) {
   const column = (label, name) =>
     textField(label, { ...draft.bind(name), placeholder: "Automatic" });
   return [
@@ -36,7 +36,10 @@ export function optionControls(draft, { hasTable }) {
       column("Booking column", "booking_column"),
       select("Dates", DATES, draft.bind("dates")),
     ),
-    fields(textField("One ID for all", draft.bind("person")), reasonField(draft.bind("reason"))),
+    fields(
+      !hasPerson && textField("One ID for all", draft.bind("person")),
+      reasonField(draft.bind("reason")),
+    ),
     h(
       "div",
       {},

@@ -31,7 +31,7 @@ function cells(event) {
   return [number, localTime(time), operator, whatHappened(event), whom, reason];
 }
 
-/** `h(History, { person })` for one ID, or `h(History, { before })` for the whole gallery. */
+/** `h(History, { number })` for one person, or `h(History, { before })` for the whole gallery. */
 export function History() {
   const events = new Query((asked, options) => get(withFields("history", asked), options), {
     live: true,
@@ -43,15 +43,15 @@ export function History() {
     return linkButton(label, link("gallery/history", { before }));
   }
 
-  return ({ person, before = ownBefore }) => {
-    events.ask({ person, before, limit: PAGE + 1 });
+  return ({ number, before = ownBefore }) => {
+    events.ask({ number, before, limit: PAGE + 1 });
     return answer(events, "Loading…", (found) => h(
       "div",
-      { class: ["stack history", !person && "card"] },
+      { class: ["stack history", !number && "card"] },
       found.length ? table(HEADINGS, found.slice(0, PAGE).map(cells)) : hint("Nothing yet."),
       (before || found.length > PAGE) && row(
-        before && turn("The newest", null, person),
-        found.length > PAGE && turn("Earlier", found[PAGE - 1].number, person),
+        before && turn("The newest", null, number),
+        found.length > PAGE && turn("Earlier", found[PAGE - 1].number, number),
       ),
     ));
   };

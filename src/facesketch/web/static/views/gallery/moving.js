@@ -23,11 +23,14 @@ function planFor({ person, booking, photo }) {
     };
   }
   if (booking) {
+    const [first] = [...booking.photos, ...booking.attachments];
+    const moving = (to) => ["moves", { booking: `#${booking.number}`, to }];
+    const accepting = (to) => ["acceptances", { photo: first.number, to }];
     return {
       title: `Move booking ${booking.name}`,
       meaning: "The booking goes with its photos and details.",
       label: "Move",
-      request: (to) => ["moves", { booking: `#${booking.number}`, to }],
+      request: booking.held && first ? accepting : moving,
     };
   }
   return {

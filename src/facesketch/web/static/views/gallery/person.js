@@ -5,11 +5,12 @@ import { h } from "../../core/render.js";
 import { Query } from "../../core/task.js";
 import { capitalised, shortId } from "../../core/text.js";
 import { button, linkButton } from "../../parts/controls.js";
-import { badge, card, empty, facts, hint, row, spread, workbench } from "../../parts/layout.js";
+import {
+  badge, card, empty, facts, fields, hint, row, spread, workbench,
+} from "../../parts/layout.js";
 import { portrait } from "../../parts/pictures.js";
 import { answer, notice } from "../../parts/status.js";
 import { EditDialog } from "./editing.js";
-import { enrolFor } from "./enrol.js";
 import { History } from "./history.js";
 import { MoveDialog } from "./moving.js";
 import { RemoveDialog } from "./removing.js";
@@ -57,8 +58,8 @@ export function PersonPage() {
       h(
         "div",
         { class: "booking" },
+        facts(booking.details) || hint("It has no details."),
         h("ul", { class: "tiles" }, photos.map((photo) => photoTile(person, photo))),
-        facts(booking.details),
       ),
     );
   }
@@ -71,9 +72,9 @@ export function PersonPage() {
       h("h2", {}, person.id),
       person.earlier_ids.length > 0 && hint(`Earlier IDs: ${person.earlier_ids.join(", ")}`),
       facts(Object.fromEntries(details)) || hint("No details are recorded."),
-      row(
+      fields(
         button("Edit…", () => amend({ edit: 1 }), { look: "primary" }),
-        button("Add photos", () => enrolFor(person)),
+        linkButton("Add photos", link("gallery/enrol", { person: person.number })),
         opener("Merge…", MoveDialog, { person }),
         opener("Remove…", RemoveDialog, { person }),
       ),
@@ -85,7 +86,7 @@ export function PersonPage() {
       panel: summary(person),
       stage: [
         person.bookings.toReversed().map((booking) => bookingCard(person, booking)),
-        card(h("h3", {}, "History"), h(History, { person: person.id })),
+        card(h("h3", {}, "History"), h(History, { number: person.number })),
       ],
     });
   }

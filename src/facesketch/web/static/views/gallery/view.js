@@ -34,7 +34,8 @@ export function GalleryView() {
   const held = new Query((_, options) => get("held", options), { live: true });
 
   function content(part, key, fields) {
-    if (part === "enrol") return key ? h(EnrolmentReport, { key, batch: key }) : h(Enrol);
+    if (part === "enrol" && key) return h(EnrolmentReport, { key, batch: key });
+    if (part === "enrol") return h(Enrol, { number: fields.person });
     if (part === "held") return heldList(held);
     if (part === "history") return h(History, { before: fields.before });
     if (!key) return h(People);

@@ -72,6 +72,7 @@ export function StylesView() {
     href: ({ batch }) => link(`styles/pairs/${batch}`),
     state: ({ job }) => stateOf(job),
   });
+  const unfinishedList = () => answer(batches.ask("style"), "Loading…", unfinished);
 
   return ({ path: [, batch], fields }) => {
     const name = batch ? null : fields.name ?? server().styles[0];
@@ -79,7 +80,7 @@ export function StylesView() {
       panel: [h("h1", {}, "Styles"), styleList(name), newStyleForm()],
       stage: batch
         ? h(Teaching, { key: batch, batch, from: fields.from })
-        : [h(StyleCard, { key: name, name }), answer(batches.ask("style"), "", unfinished)],
+        : [h(StyleCard, { key: name, name }), unfinishedList()],
       stageFirst: Boolean(batch || fields.name),
     });
   };
