@@ -14,7 +14,7 @@ from interfaces import api_client, finished, upload
 from PIL import Image
 
 import facesketch as fs
-from facesketch.errors import Remedy
+from facesketch.errors import Remedy, SettingsError
 from facesketch.web import server
 from facesketch.web.jobs import Job
 from facesketch.web.shelf import Shelf
@@ -212,7 +212,8 @@ def test_an_error_names_its_input_and_its_setting_but_no_flag(api):
 
 
 def test_a_photo_enrolled_by_its_eyes_keeps_its_own_row_and_only_it_was_kept(api):
-    photos = [("2019/001.png", encoded(group_photo())), ("2020/001.png", PHOTOS[31].read_bytes())]
+    photos = [("2019/001.png", group_photo()), ("2020/001.png", Image.open(PHOTOS[31]))]
+    photos = [(name, encoded(image)) for name, image in photos]
     table = b"file,id\nC:/old/2019/001.png,first\nC:/old/2020/001.png,second"
     batch = upload(api, photos=photos, table=[("t.csv", table)])
     job = finished(api, api.post("enrolments", json={"batch": batch, "keep": True}))
@@ -278,7 +279,7 @@ def test_a_style_keeps_its_name_in_any_script_and_inside_its_folder(tmp_path, st
         current = shelf.rename(current, name)
         assert list(shelf.files()) == [name] and len(list(tmp_path.iterdir())) == 1
     for refused in ("", " ", "x" * 51, "a\0", "Built-in", current):
-        with pytest.raises(fs.SettingsError):
+        with pytest.raises(SettingsError):
             shelf.add(refused, style)
     assert len(shelf.get(current)) == len(style)
     shelf.delete(current)

@@ -23,7 +23,6 @@ from facesketch.gallery.gallery import Gallery
 from facesketch.gallery.history import operator_name
 from facesketch.gallery.results import NOTICE
 from facesketch.gallery.starter import starter_gallery
-from facesketch.portrait.methods import METHODS
 from facesketch.recognition.regions import REGIONS
 from facesketch.style.style import Style
 from facesketch.web import drawing, enrolling, people, searching, styles, uploads
@@ -58,7 +57,7 @@ def state(shared: Shared) -> dict[str, Any]:
         "columns": shared.gallery.columns(),
         "working": shared.store.working(),
         "styles": [BUILTIN, *shared.shelf.files()],
-        "methods": list(METHODS),
+        **drawing.CHOICES,
         "regions": list(REGIONS),
         "notice": NOTICE,
     }

@@ -1,7 +1,9 @@
 // What to make of a picture: the controls, and the settings that the address's fields stand for.
 import { amend } from "../../core/address.js";
+import { h } from "../../core/render.js";
 import { server } from "../../core/session.js";
-import { choices, select } from "../../parts/controls.js";
+import { capitalised } from "../../core/text.js";
+import { checkbox, choices, select } from "../../parts/controls.js";
 import { fields as grid, hint } from "../../parts/layout.js";
 
 const METHODS = {
@@ -12,22 +14,33 @@ const METHODS = {
   eigen: "Eigentransform",
 };
 const TARGETS = [["", "Automatic"], ["sketch", "A sketch"], ["photo", "A photo"]];
-const SIZES = [["600", "Screen"], ["print", "Print"], ["200", "The papers' 200×250"]];
+const SIZES = [["", "Screen"], ["print", "Large"], ["200", "Tiny, 200 wide"]];
+const MARGINS = [["", "Automatic"], ...[0, 5, 10, 20, 30].map((mm) => [mm, `${mm} mm`])];
 const FRAMINGS = [["head", "The head"], ["original", "Every face in place"]];
-const LAYOUTS = [["result", "The result"], ["split", "Before and after"], ["all", "All methods"]];
+const SHOWS = [["result", "The result"], ["split", "Before and after"], ["methods", "All methods"]];
+const ALL_LOOKS = ["looks", "All looks"];
 
 export const methodTitle = (method) => METHODS[method] ?? method;
 
-function withDefaults(fields) {
-  const { styles, methods } = server();
-  const defaults = { to: "", style: styles[0], method: methods[0], size: "600" };
-  return { ...defaults, framing: "head", show: "result", ...fields };
+/** `looksDrawn` is the guess that the picture is a sketch. It counts until the user chooses. */
+function valuesFrom(fields, looksDrawn) {
+  const { styles, methods, looks } = server();
+  const defaults = { style: styles[0], method: methods[0], look: looks[0], framing: "head" };
+  const values = { ...defaults, show: "result", ...fields };
+  values.to = fields.to || (looksDrawn ? "photo" : "sketch");
+  if (values.to === "photo" && values.show === "looks") values.show = "result";
+  return values;
 }
 
-/** `looksDrawn` is the guess that the picture is a sketch. It counts only until the user chooses. */
+const isPaper = (size) => server().papers.includes(size);
+
+/** How to `show` the result, and the `settings` of /api/draw that apply to what is being made. */
 export function settingsFrom(fields, looksDrawn) {
-  const { to, style, method, size, framing, show } = withDefaults(fields);
-  return { to: to || (looksDrawn ? "photo" : "sketch"), style, method, size, framing, show };
+  const values = valuesFrom(fields, looksDrawn);
+  const { to, style, method, framing, size, margin, look, transparent, mask, skin, hair } = values;
+  const sheet = isPaper(size) ? { paper: size, margin } : { size };
+  const own = to === "sketch" ? { look, transparent, mask } : { skin, hair };
+  return { show: values.show, settings: { to, style, method, framing, ...sheet, ...own } };
 }
 
 function guessRemark(chosen, looksDrawn) {
@@ -37,19 +50,61 @@ function guessRemark(chosen, looksDrawn) {
   return chosen === given && hint(`This looks like a ${given} already. Your choice holds.`);
 }
 
-export function settingsPanel(fields, looksDrawn) {
-  const values = withDefaults(fields);
+/** Each of `colours` is its value, its name and its CSS colour. None is chosen at first. */
+function swatches(title, colours, bound) {
+  const swatch = (name, colour) => [
+    h("i", { title: name, "aria-hidden": true, style: { background: colour } }, !colour && "?"),
+    h("span", { class: "unseen" }, name),
+  ];
+  const all = [["", "Not known"], ...colours];
+  const options = all.map(([value, name, colour]) => [value, swatch(name, colour)]);
+  const chosen = all.find(([value]) => String(value) === (bound.value ?? ""))?.[1] ?? "";
+  const label = `${title}: ${chosen.toLowerCase()}`;
+  return choices(label, options, { ...bound, name: title, look: "swatches" });
+}
+
+function witnessColours(bound) {
+  const { skin_tones: tones, hair_colours: hair } = server();
+  const hairName = (name) => capitalised(name.replace("-", " "));
+  const skins = tones.map((colour, index) => [index + 1, `Tone ${index + 1}`, colour]);
+  const hairs = Object.entries(hair).map(([name, colour]) => [name, hairName(name), colour]);
+  return [swatches("Skin", skins, bound("skin")), swatches("Hair", hairs, bound("hair"))];
+}
+
+/** `maskControl` is shown when a sketch is being made. */
+export function settingsPanel(fields, looksDrawn, maskControl) {
+  const values = valuesFrom(fields, looksDrawn);
   const bound = (name) => ({ value: values[name], onchange: (value) => amend({ [name]: value }) });
-  const methods = server().methods.map((method) => [method, methodTitle(method)]);
+  const { styles, methods, looks, papers } = server();
+  const isSketch = values.to === "sketch";
+  // A style that has gone stays in the list, so that the list and the error agree.
+  const styleNames = [...new Set([...styles, values.style])];
   return [
-    choices("Make", TARGETS, bound("to")),
-    guessRemark(values.to, looksDrawn),
+    h(
+      "div",
+      { class: "stack tight" },
+      choices("Make", TARGETS, { ...bound("to"), value: fields.to }),
+      guessRemark(fields.to, looksDrawn),
+    ),
+    isSketch
+      ? choices("Look", looks.map((look) => [look, capitalised(look)]), bound("look"))
+      : witnessColours(bound),
     grid(
-      select("Style", server().styles, bound("style")),
-      select("Method", methods, bound("method")),
-      select("Size", SIZES, bound("size")),
+      select("Size", [...SIZES, ...papers.map((name) => [name, `${name} paper`])], bound("size")),
+      select("Margin", MARGINS, { ...bound("margin"), disabled: !isPaper(values.size) }),
       select("Framing", FRAMINGS, bound("framing")),
-      select("Show", LAYOUTS, bound("show")),
+      select("Show", isSketch ? [...SHOWS, ALL_LOOKS] : SHOWS, bound("show")),
+      select("Style", styleNames, bound("style")),
+      select("Method", methods.map((method) => [method, methodTitle(method)]), bound("method")),
+    ),
+    isSketch && h(
+      "div",
+      { class: "stack tight" },
+      checkbox("No paper: a transparent background", {
+        value: values.transparent,
+        onchange: (ticked) => amend({ transparent: ticked || null }),
+      }),
+      maskControl,
     ),
   ];
 }

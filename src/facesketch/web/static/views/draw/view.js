@@ -2,18 +2,18 @@
 //
 // The address holds the upload's ID, the settings, the chosen face's number as `face`, and eyes
 // that the user placed as `eyes1`, `eyes2` and so on.
-import { amend, goOnReturn, lastFieldsIn } from "../../core/address.js";
+import { address, amend, goOnReturn, lastFieldsIn } from "../../core/address.js";
 import { call } from "../../core/api.js";
 import { h } from "../../core/render.js";
 import { Action } from "../../core/task.js";
 import { facesQuery, uploadPicture } from "../../core/uploads.js";
-import { iconButton } from "../../parts/controls.js";
+import { button, iconButton } from "../../parts/controls.js";
 import { facesOf } from "../../parts/eyes.js";
 import { FacePicker } from "../../parts/face-picker.js";
-import { PictureSource } from "../../parts/files.js";
-import { empty, stack, workbench } from "../../parts/layout.js";
+import { PICTURES, PictureSource, fileButton } from "../../parts/files.js";
+import { empty, hint, row } from "../../parts/layout.js";
 import { status } from "../../parts/status.js";
-import { Result } from "./result.js";
+import { result } from "./result.js";
 import { settingsFrom, settingsPanel } from "./settings.js";
 
 const NO_FACE = "none";
@@ -21,7 +21,7 @@ const uploading = new Action({ newestWins: true, quiet: true });
 
 /** The address's fields, without those that belong to one picture. */
 function settingsOnly(fields) {
-  const isSetting = ([name]) => !/^(upload|face|eyes\d+)$/.test(name);
+  const isSetting = ([name]) => !/^(upload|mask|face|eyes\d+)$/.test(name);
   return Object.fromEntries(Object.entries(fields).filter(isSetting));
 }
 
@@ -44,7 +44,7 @@ function chosenFaces(seen, fields) {
 
 export function DrawView() {
   const faces = facesQuery();
-  const closing = new Action({ quiet: true });
+  const [closing, masking] = [new Action({ quiet: true }), new Action({ quiet: true })];
 
   function picture(seen, fields) {
     const { eyes, number } = chosenFaces(seen, fields);
@@ -72,21 +72,34 @@ export function DrawView() {
     );
   }
 
-  function result(seen, fields) {
-    const chosen = chosenFaces(seen, fields);
-    if (chosen.eyes) {
-      const settings = settingsFrom(fields, chosen.looksDrawn);
-      return h(Result, { key: seen.upload, seen, chosen, settings });
-    }
-    return chosen.every.length
+  function maskControl({ upload, mask }) {
+    const takeMask = ([file]) => masking.run(
+      (options) => uploadPicture(file, options),
+      (id) => address().fields.upload === upload && amend({ mask: id }),
+    );
+    const chooser = fileButton("Use a mask…", takeMask, { look: "small", accept: PICTURES });
+    const remover = button("Take the mask off", () => amend({ mask: null }), { look: "small" });
+    return upload && [
+      row(mask ? remover : chooser, hint("Its white part is drawn.")),
+      status(masking, "Uploading…"),
+    ];
+  }
+
+  function outcome(seen, fields) {
+    const { every, eyes, looksDrawn } = chosenFaces(seen, fields);
+    const { settings, show } = settingsFrom(fields, looksDrawn);
+    const drawn = settings.framing === "original" ? every : [eyes].filter(Boolean);
+    if (drawn.length) return result(seen, { ...settings, upload: seen.upload, eyes: drawn }, show);
+    return every.length
       ? empty("person", "Pick a face", "Choose one, and it will be drawn.")
       : empty("person", "No face was found", "Move the two markers onto the eyes to draw it.");
   }
 
-  function invitation() {
+  /** It stays while a picture is on its way, so that another can still take that one's place. */
+  function invitation(waiting) {
     return h(
       PictureSource,
-      { title: "Drop or paste a photo or a sketch", starters: "photos", take },
+      { title: "Drop or paste a photo or a sketch", starters: "photos", take, compact: waiting },
       h("p", {}, "A photo becomes a drawing, and a sketch a photo. It all stays on this computer."),
     );
   }
@@ -95,14 +108,25 @@ export function DrawView() {
     // While a new picture is on its way, nothing is drawn of the old one or offered for download.
     const seen = faces.ask(uploading.pending ? null : fields.upload ?? null).current;
     const waiting = uploading.pending || faces.pending;
-    const looksDrawn = seen && chosenFaces(seen, fields).looksDrawn;
-    const stage = seen
-      ? h("div", { class: "draw-stage" }, result(seen, fields), picture(seen, fields))
-      : stack(status(faces, "Looking for faces…"), !waiting && invitation());
-    return workbench({
-      panel: [h("h1", {}, "Draw"), settingsPanel(fields, looksDrawn)],
-      stage: [status(uploading, "Uploading…"), stage],
-      stageFirst: true,
-    });
+    const chosen = seen && chosenFaces(seen, fields);
+    return h(
+      "div",
+      { class: ["draw", seen && "has-picture", seen && !chosen.eyes && "needs-eyes"] },
+      h(
+        "div",
+        { class: "draw-settings card stack" },
+        h("h1", {}, "Draw"),
+        settingsPanel(fields, chosen?.looksDrawn, maskControl(fields)),
+      ),
+      h(
+        "div",
+        { class: "draw-stage stack" },
+        status(uploading, "Uploading…"),
+        status(faces, "Looking for faces…"),
+        seen && outcome(seen, fields),
+        !seen && invitation(waiting),
+      ),
+      seen && picture(seen, fields),
+    );
   };
 }
