@@ -24,16 +24,19 @@ def strokes(address, sketch):
             executable_path=shutil.which("chromium"), args=flags
         ).new_page()
         page.goto(f"{address}#search")
-        page.locator("[data-view=search] input[type=file]").set_input_files(sketch)
+        page.locator("input[type=file]").set_input_files(sketch)
         for name in ("Refine with a witness", "Show candidates"):
             page.get_by_role("button", name=name).click()
-        page.evaluate(
-            """() => {
+        page.wait_for_selector("dialog, [data-version]")
+        if page.locator("dialog").count():  # nobody has seen this sketch's candidates before
+            page.get_by_role("button", name="Show them").click()
+        page.locator("[data-version]").evaluate(
+            """(ranking) => {
               window.waits = [];
               let lifted;
               addEventListener("pointerup", () => { lifted = performance.now(); });
               new MutationObserver(() => waits.push(performance.now() - lifted))
-                .observe(document.querySelector("[data-version]"), { attributes: true });
+                .observe(ranking, { attributeFilter: ["data-version"] });
             }"""
         )
         box = page.locator("canvas").bounding_box()

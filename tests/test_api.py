@@ -290,3 +290,32 @@ def test_the_pages_lines_are_no_longer_than_the_pythons():
     files = Path(server.__file__).with_name("static").rglob("*.*")
     lines = ((file.name, line) for file in files for line in file.read_text("utf-8").splitlines())
     assert [one for one in lines if len(one[1]) > 100] == []
+
+
+def test_wrong_casework_is_refused_and_changes_nothing(api):
+    sent = api.post("sittings", files={"images": SKETCHES[5].read_bytes()}, data={"case": "Pier"})
+    number, dot = (
+        sent.json()["number"],
+        {"action": "edit", "after": 0, "width": 1, "pixels": "AA=="},
+    )
+    for wrong in ({"left": 600}, {"width": 2}, {"width": 0}, {"pixels": "?"}, {"after": 5}):
+        assert api.post(f"sittings/{number}/steps", json=dot | wrong).is_client_error
+    for method, path, body in (
+        ("GET", f"sketches/{number}/versions/1", None),
+        ("GET", f"sketches/{number}/versions/0?hide=nonsense", None),
+        ("GET", f"searches/{number}/report.pdf?detail=nonsense", None),
+        ("GET", "log?since=yesterday", None),
+        ("GET", f"cases?skip={2**61}", None),
+        ("GET", "cases/999", None),
+        ("PUT", f"searches/{number}/case", {"name": " "}),
+        ("PUT", f"searches/{number}/people/1/listed", {"listed": True}),
+        ("POST", f"searches/{number}/people/999/reviews", {"conclusion": "possible"}),
+    ):
+        assert api.request(method, path, json=body).is_client_error, path
+    entry = api.get(f"searches/{number}").json()
+    assert (entry["latest"], entry["shown"], entry["people"], entry["case"]) == (
+        0,
+        None,
+        [],
+        "Pier",
+    )

@@ -155,6 +155,25 @@ def test_removal(tmp_path):
             assert b"Ottoline" not in b"".join(bytes_under(job.folder).values())
 
 
+@pytest.mark.parametrize("command", ["review g x A possible --note brow", "case g y --add 1"])
+def test_casework(tmp_path, command):
+    with fs.Gallery(tmp_path / "kept") as gallery:
+        gallery.enroll(PHOTOS[0], person="A")
+        gallery.shortlist(gallery.search(SKETCHES[0], case="x").number, 1)
+    job = Job(tmp_path, *command.split())
+
+    def prepare():
+        job.afresh()
+        shutil.copytree(tmp_path / "kept", job.folder / "g")
+
+    for _ in job.faults(prepare, full_at=4000):
+        with fs.Gallery(job.folder / "g") as gallery:
+            (case,) = fs.Cases(gallery).find()
+            notes = [one.note for one in fs.Cases(gallery).case(case.name).shortlist()[0].reviews]
+            done = notes == ["brow"] or case.name == "y"
+            assert done or (notes, case.name, job.said("out")) == ([], "x", "")
+
+
 def test_migration_and_describing_again(tmp_path):
     job = Job(tmp_path, "reenroll", "g")
 

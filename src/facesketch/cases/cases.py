@@ -52,9 +52,9 @@ class Cases:
             raise NotFoundError(f"there is no case {name!r}; list the cases to see their names")
         return Case(self.gallery, row[0], self.operator, whole=True)
 
-    def case_of(self, search: int) -> Case:
+    def case_of(self, search: int, *, whole: bool = False) -> Case:
         """The case that a logged search is in, or what stands for one until it is filed."""
-        return Case(self.gallery, search, self.operator, whole=False)
+        return Case(self.gallery, search, self.operator, whole=whole)
 
     def find(
         self,
@@ -101,10 +101,12 @@ class Cases:
         with self._database.reading() as db:
             return sketches.describe(db, number)
 
-    def picture(self, sketch: int, version: int | None = None) -> np.ndarray:
-        """A version of a sketch, by default the latest, as 750×600 grey levels."""
+    def picture(
+        self, sketch: int, version: int | None = None, hide: Sequence[str] = ()
+    ) -> np.ndarray:
+        """A version, by default the latest, as 750×600 grey levels; in RGB with `hide` tinted."""
         with self._database.reading() as db:
-            return sketches.picture(db, sketches.up_to(db, sketch, version))
+            return sketches.tinted(db, sketches.up_to(db, sketch, version), hide)
 
     def sketch_file(self, sketch: int, version: int | None = None) -> bytes:
         """A version as PNG, which says whether it was edited after candidates were shown."""
@@ -137,6 +139,7 @@ class Cases:
         """Search again with a version of a stored sketch, by default the latest.
 
         It is logged in the case that the sketch was last searched in, unless `case` names one.
+        A sketch that was in no case is then filed in that.
         """
         terms = Terms.of(top, where, hide)
         return self.gallery.result(self._again(sketch, version, terms, case, show=show))
@@ -156,15 +159,17 @@ class Cases:
             probes = sketches.probes(db, history)
         ranking = self.gallery.rank(probes, terms)
         with self._database.writing() as db:
-            last = "SELECT case_name FROM searches WHERE sketch = ? ORDER BY number DESC"
-            case = case or db.execute(last, [sketch]).fetchone()[0]
-            number = log.record(db, ranking, case, self.operator)
+            select = "SELECT number, case_name FROM searches WHERE sketch = ? ORDER BY number DESC"
+            last, last_case = db.execute(select, [sketch]).fetchone()
+            number = log.record(db, ranking, case.strip() or last_case, self.operator)
             log.set_version(db, number, sketch, history[-1].number)
             if show:
                 log.mark_shown(db, number, self.operator)
             if sitting:
                 sittings.begin(db, number, sketch)
-            return number
+        if case.strip() and not last_case:
+            self.case_of(last).file_in(case)
+        return number
 
     def begin_sitting(
         self,

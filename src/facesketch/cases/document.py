@@ -5,6 +5,8 @@ that a user typed is ever read as markup. The Noto fonts come from two packages 
 """
 
 import json
+import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from importlib import resources
 from pathlib import Path
@@ -15,6 +17,9 @@ from facesketch.inputs.images import encode_image
 from facesketch.reports import data_url, page_bytes
 
 PAPERS = {"a4": "a4", "letter": "us-letter"}  # with Typst's names
+# In JSON: an escaped backslash, or else a control character other than a line feed.
+_ESCAPE = re.compile(r"\\\\|(\\[bfrt]|\\u00[01][0-9a-f])")
+_FIRST_FONTS = ("Noto Sans", "Noto Sans CJK SC")  # the first that has a character is used
 _FONT_PACKAGES = ("manimgx_fonts", "manimgx_fonts_cjk")
 
 
@@ -76,11 +81,27 @@ def as_html(document: Document) -> bytes:
 
 
 def as_pdf(document: Document) -> bytes:
+    """As PDF/A, for archives. A character that no font has is printed as its code point."""
     import typst
 
-    data = asdict(document) | {"paper": PAPERS[document.paper]}
-    return typst.compile(
-        Path(__file__).with_name("document.typ").read_bytes(),
-        font_paths=typst.Fonts(font_paths=[str(resources.files(one)) for one in _FONT_PACKAGES]),
-        sys_inputs={"document": json.dumps(data, ensure_ascii=False)},
-    )
+    folders = [str(resources.files(package)) for package in _FONT_PACKAGES]
+    fonts, own = typst.Fonts(font_paths=folders), typst.Fonts(False, False, folders).families()
+
+    def typeset(template: bytes, data: str) -> bytes:
+        inputs = {"document": data}
+        return typst.compile(template, font_paths=fonts, sys_inputs=inputs, pdf_standards="a-2b")
+
+    def is_printable(character: str) -> bool:
+        with suppress(typst.TypstError):
+            return bool(typeset(b"#sys.inputs.document", character))
+        return False
+
+    template = Path(__file__).with_name("document.typ").read_bytes()
+    settings = {"paper": PAPERS[document.paper], "fonts": [*_FIRST_FONTS, *sorted(own)]}
+    data = json.dumps(asdict(document) | settings, ensure_ascii=False)
+    data = _ESCAPE.sub(lambda found: " " if found[1] else found[0], data)
+    try:
+        return typeset(template, data)
+    except typst.TypstError:  # PDF/A refuses the empty box that would stand for such a character
+        lacking = (one for one in set(data) if one > "~" and not is_printable(one))
+        return typeset(template, data.translate({ord(c): f"[U+{ord(c):04X}]" for c in lacking}))

@@ -3,7 +3,7 @@
 #let (muted, line-colour) = (rgb("#566066"), rgb("#c9ced1"))
 
 #set document(title: data.title)
-#set text(font: "Noto Sans", size: 9.5pt, lang: "en")
+#set text(font: data.fonts, size: 9.5pt, lang: "en")
 #set par(leading: 0.6em, spacing: 1em)
 #set page(
   paper: data.paper,
@@ -63,7 +63,8 @@
     table(columns: (42mm, 1fr), ..part.rows.map(((label, value)) => (text(muted, label), typed(value))).flatten())
   } else {
     table(
-      columns: (auto,) * (part.header.len() - 1) + (1fr,),
+      // The last column, which has the longest text, starts at the same place in every table.
+      columns: (78mm / (part.header.len() - 1),) * (part.header.len() - 1) + (1fr,),
       table.header(..part.header.map(strong)),
       ..part.rows.flatten().map(typed),
     )
@@ -77,7 +78,7 @@
   } else if part.kind in ("heading", "subheading") {
     heading(level: if part.kind == "heading" { 2 } else { 3 }, part.text)
   } else if part.kind == "caution" {
-    block(width: 100%, fill: rgb("#fdf6e7"), stroke: (left: 3pt + rgb("#b7791f")), inset: 7pt, breakable: false, part.text)
+    block(width: 100%, fill: rgb("#fdf6e7"), stroke: (left: 3pt + rgb("#b7791f")), inset: 7pt, breakable: false, sticky: true, part.text)
   } else if part.kind == "table" {
     rows(part)
   } else if part.kind == "figures" {

@@ -8,26 +8,25 @@ from sqlite3 import Connection
 import numpy as np
 from PIL import Image
 
-from facesketch.cases import sketches
+from facesketch.cases import catalogue, sketches
 from facesketch.cases.case import Case
 from facesketch.cases.document import PAPERS, Block, Document, Figure, Figures, Table, Text
 from facesketch.cases.reviews import CONCLUSIONS, Record, Subject
 from facesketch.cases.sketches import Version
 from facesketch.errors import NotFoundError, SettingsError
-from facesketch.faces.frame import HEIGHT, WIDTH
 from facesketch.gallery import log
 from facesketch.gallery.crops import Kept
 from facesketch.gallery.details import Details, detail_name
 from facesketch.gallery.history import now
 from facesketch.gallery.results import AFTER_SHOWING, NOTICE, STANDS_OUT, SearchResult, in_words
-from facesketch.gallery.searching import IN_FRAME, left_out
-from facesketch.inputs.images import read_image, to_rgb
+from facesketch.gallery.searching import IN_FRAME
+from facesketch.inputs.images import read_image
 
 OTHERS = ("none", "faces", "details")
 LEAD_ONLY = "Investigative lead only. This is not an identification, and not grounds for an arrest."
 _PHOTO_SCALE = 2  # times the frame, which is about what a gallery keeps of a face
 _LONGEST_SIDE = 1000  # pixels, of a picture in the report
-_LEFT_OUT_TINT = np.array([183, 121, 31])
+_LONGEST_FOOTER = 100  # characters of the title
 _UNRECORDED = "Not recorded"
 
 
@@ -79,7 +78,9 @@ def report(parts: Sequence[Part], contents: Contents) -> Document:
         with part.case.gallery.database.reading() as db:
             blocks += _Writer(db, part, numbers, contents).blocks()
     title = _title(parts[0]) if len(parts) == 1 else "Sketch search report"
-    return Document(title, f"{LEAD_ONLY}\n{title}", contents.paper.lower(), blocks)
+    return Document(
+        title, f"{LEAD_ONLY}\n{title[:_LONGEST_FOOTER]}", contents.paper.lower(), blocks
+    )
 
 
 def _title(part: Part) -> str:
@@ -111,10 +112,10 @@ class _Writer:
     def blocks(self) -> Iterator[Block]:
         shortlist, reviewed = self.record.shortlist(), self.record.reviewed_only()
         drawn = [one.sketch for one in self.results]
-        drawn += [log.read(self.db, one.lead.search, top=0).sketch for one in shortlist + reviewed]
+        drawn += [one.lead.sketch for one in shortlist + reviewed]
         histories = [sketches.versions_of(self.db, sketch) for sketch in sorted(set(drawn))]
         yield Text("title", _title(self.part))
-        yield Text("caution", f"{LEAD_ONLY} {NOTICE}")
+        yield Text("caution", f"{LEAD_ONLY}\n{NOTICE}")
         for versions in histories:
             if any(one.after_showing for one in versions):
                 said = f"Sketch {versions[0].sketch} was edited after candidates had been shown"
@@ -147,16 +148,16 @@ class _Writer:
         case = self.part.case
         searches = ", ".join(str(one.number) for one in self.results)
         return [
-            ["Case number", str(case.number or "Not filed in a case")],
+            ["Case", f"#{case.number}, {case.name}" if case.number else "Not filed in a case"],
             ["Searches in this report", searches],
             ["People on the shortlist", str(listed)],
             ["Printed", f"{_when(now())}, with facesketch {log.software_version()}"],
             ["Printed by", case.operator],
         ]
 
-    def _picture(self, sketch: int, version: int) -> np.ndarray | None:
+    def _picture(self, sketch: int, version: int, hide: Sequence[str] = ()) -> np.ndarray | None:
         try:
-            return sketches.picture(self.db, sketches.up_to(self.db, sketch, version))
+            return sketches.tinted(self.db, sketches.up_to(self.db, sketch, version), hide)
         except NotFoundError:
             return None
 
@@ -165,8 +166,7 @@ class _Writer:
         return _reduced(read_image(kept.portrait(scale))) if kept else None
 
     def _subject(self, subject: Subject, faces: bool, details: bool) -> Iterator[Block]:
-        lead = subject.lead
-        sketch = log.read(self.db, lead.search, top=0).sketch
+        lead, sketch = subject.lead, subject.lead.sketch
         yield Text("subheading", subject.id)
         if faces:
             caption = f"Sketch {sketch}, version {lead.version}"
@@ -243,6 +243,7 @@ class _Writer:
             [
                 ["Run", f"{_when(result.time)}, by {result.operator}"],
                 ["Query", f"Sketch {result.sketch}, version {result.version}"],
+                *([["Edits", _edits(catalogue.entry(self.db, result.number))]] * result.sitting),
                 ["Photos searched", f"{result.searched:,}"],
                 ["Filters", "\n".join(map(str, result.filtered or result.filters)) or "None"],
                 ["Regions left out", "; ".join(map(_region, result.hidden)) or "None"],
@@ -272,12 +273,8 @@ class _Writer:
         """The query as it was searched, with what was left out of it tinted."""
         if not (result.hidden and result.software and len(result.queries) == 1):
             return
-        if (canvas := self._picture(result.sketch, result.version)) is not None:
-            (query,) = log.queries_of(self.db, result.number)
-            mask = left_out(result.hidden, sketches.eyes_of(self.db, query))
-            framed = to_rgb(np.array(Image.fromarray(canvas).resize((WIDTH, HEIGHT))))
-            framed[mask] = (framed[mask] + _LEFT_OUT_TINT) // 2
-            yield Figure.of(framed, "The tinted part was left out")
+        if (canvas := self._picture(result.sketch, result.version, result.hidden)) is not None:
+            yield Figure.of(canvas, "Tinted: left out")
 
     def _candidates(self, result: SearchResult) -> Iterator[Block]:
         if self.others == "none":
@@ -303,12 +300,17 @@ class _Writer:
         yield Figures(figures, 5)
 
 
+def _edits(sitting: catalogue.LogEntry) -> str:
+    return f"{sitting.edits:,}; the figures below are for the last version that was ranked"
+
+
 def _error_rates(result: SearchResult) -> list[list[str]]:
     if not (rates := result.miss_rates):
         said = "Not measured for this matcher, kind of query and number of photos"
         return [["Error rates", said if result.software else _UNRECORDED]]
     lines = [
-        f"Not {'first' if length == 1 else f'in the first {length}'}: {share:.0%} of trials"
+        f"Not {'first' if length == 1 else f'in the first {length}'}: "
+        + (f"{share:.0%} of trials" if share >= 0.01 else "under 1% of trials")
         for length, share in rates.missed
     ]
     if rates.photos < result.searched:

@@ -150,6 +150,9 @@ class Sitting:
             probes = sketches.probes(db, history)
         ranking = self.gallery.rank(probes, self._terms)
         with self.gallery.database.writing() as db:
+            # If two rankings cross, the earlier version's must not replace the later one's.
+            if (entry := log.read(db, self.number)).version > history[-1].number:
+                return entry
             log.set_ranking(db, self.number, ranking)
             log.set_version(db, self.number, self.sketch, history[-1].number)
             log.mark_shown(db, self.number, self.operator)

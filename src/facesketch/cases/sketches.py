@@ -21,12 +21,13 @@ from facesketch.faces.face import Face
 from facesketch.faces.frame import EYES, Transform
 from facesketch.gallery import lineage, log
 from facesketch.gallery.lineage import CANVAS_SCALE, CANVAS_SHAPE
-from facesketch.gallery.searching import Probe
+from facesketch.gallery.searching import Probe, left_out
 from facesketch.gallery.vault import CANVASES, DELTAS, QUERY_RECORDS
-from facesketch.inputs.images import Encoded, open_pages, read_image
+from facesketch.inputs.images import Encoded, open_pages, read_image, to_rgb
 
 EDIT, UNDO, REDO = "edit", "undo", "redo"
 _CANVAS_EYES = Transform.resize(CANVAS_SCALE)(EYES)
+_LEFT_OUT_TINT = np.array([183, 121, 31])
 _BOX = struct.Struct("<c4H")  # a letter, as a vault's content needs; left, top, width and height
 # The last pictures that were edited, by their marks, so that a stroke need not replay a sitting.
 _recent: deque[tuple[bytes, np.ndarray]] = deque(maxlen=8)
@@ -150,6 +151,16 @@ def picture(db: Connection, history: Sequence[Version]) -> np.ndarray:
     canvas = np.zeros(CANVAS_SHAPE, np.uint8)
     for content in [stored, *(DELTAS.content_at(db, one.delta) for one in stacks(history)[0])]:
         apply(canvas, content)
+    return canvas
+
+
+def tinted(db: Connection, history: Sequence[Version], hide: Sequence[str]) -> np.ndarray:
+    """The `picture`, which is in RGB with the regions `hide` tinted if there are any."""
+    canvas = picture(db, history)
+    if (mask := left_out(hide, eyes_of(db, first_query(db, history[-1])))) is None:
+        return canvas
+    canvas, mask = to_rgb(canvas), mask.repeat(CANVAS_SCALE, 0).repeat(CANVAS_SCALE, 1)
+    canvas[mask] = (canvas[mask] + _LEFT_OUT_TINT) // 2
     return canvas
 
 

@@ -27,9 +27,10 @@ BESIDE = (
 
 @dataclass(frozen=True)
 class Lead:
-    """How a search put a photo forward. `version` is that of the sketch which was searched."""
+    """How a search put a photo forward. `sketch` and `version` are what it searched with."""
 
     search: int
+    sketch: int
     version: int
     rank: int
     score: float
@@ -68,9 +69,11 @@ def holder(db: Connection, photo: int | None) -> int | None:
 def beside(db: Connection, search: int) -> list[Finding]:
     """The findings of a search's case, the oldest first, without those about erased people."""
     rows = db.execute(
-        "SELECT f.number, coalesce(b.person, former.successor, people.number), person_entry, time, "
-        "operator, action, conclusion, blind, search, version, rank, score, chance, photo "
-        "FROM findings f LEFT JOIN photos p ON p.number = photo "
+        "SELECT f.number, coalesce(b.person, former.successor, people.number), person_entry, "
+        "f.time, f.operator, action, conclusion, blind, "
+        "search, sketch, f.version, rank, score, chance, photo "
+        "FROM findings f JOIN searches s ON s.number = search "
+        "LEFT JOIN photos p ON p.number = photo "
         "LEFT JOIN bookings b ON b.number = p.booking "
         "LEFT JOIN former_people former ON former.number = last_holder "
         f"LEFT JOIN people ON people.number = last_holder WHERE search IN ({BESIDE}) "

@@ -262,7 +262,7 @@ def latest(db: Connection, before: int | None, limit: int) -> list[SearchResult]
 def leads(db: Connection, search: int) -> list[Lead]:
     """A search's candidates in order of rank, as a finding would refer to them."""
     rows = db.execute(
-        "SELECT search, version, rank, score, chance, photo FROM candidates "
+        "SELECT search, sketch, version, rank, score, chance, photo FROM candidates "
         "JOIN searches ON number = search WHERE search = ? ORDER BY rank",
         [search],
     )

@@ -138,7 +138,7 @@ def _searches(old: Connection, new: Connection) -> None:
             time=time,
         )
         log.set_version(new, search, sketch, version)
-        _candidates(old, new, search, version)
+        _candidates(old, new, search, sketch, version)
         if shown:
             log.mark_shown(new, search, UNRECORDED, shown)
 
@@ -157,7 +157,7 @@ def _queries(old: Connection, new: Connection, search: int, is_photo: bool) -> l
     return marks
 
 
-def _candidates(old: Connection, new: Connection, search: int, version: int) -> None:
+def _candidates(old: Connection, new: Connection, search: int, sketch: int, version: int) -> None:
     select = (
         "SELECT rank, person, photo, id, source, score, chance, shortlisted "
         "FROM candidates WHERE search = ?"
@@ -168,7 +168,7 @@ def _candidates(old: Connection, new: Connection, search: int, version: int) -> 
         shown = _as_shown(new, person, photo, shown_id, source) if person else (0, "[]", 0, 0)
         log.add_candidate(new, (search, rank, *shown, score, chance))
         if person and listed:
-            lead = findings.Lead(search, version, rank, score, chance, photo)
+            lead = findings.Lead(search, sketch, version, rank, score, chance, photo)
             findings.add(new, person, lead, UNRECORDED, findings.LISTED)
 
 

@@ -189,9 +189,11 @@ def history(
 
 
 @router.get("/photos/{photo}", response_class=Response)
-def portrait(shared: Shared, photo: Number) -> Response:
-    """An enrolled photo's face in the frame, or an attachment."""
-    return image_response(shared.gallery.portrait(photo))
+def portrait(
+    shared: Shared, photo: Number, scale: Annotated[int, Query(ge=1, le=3)] = 1
+) -> Response:
+    """An enrolled photo's face at `scale` times the frame, or an attachment."""
+    return image_response(shared.gallery.portrait(photo, scale))
 
 
 @router.get("/photos/{photo}/sketch", response_class=Response)

@@ -1,13 +1,12 @@
 """Routes that search, and read the log."""
 
-from typing import Annotated, Any, Literal
+from dataclasses import asdict
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Query, Response, UploadFile
+from fastapi import APIRouter, Depends, Form, Query, Response, UploadFile
 
 from facesketch.cases.cases import Cases
-from facesketch.cases.export import export
-from facesketch.cases.report import Contents
-from facesketch.faces.face import Choice
+from facesketch.faces.face import Choice, Face
 from facesketch.gallery.results import SearchResult
 from facesketch.inputs.images import Encoded
 from facesketch.web.previews import image_response
@@ -16,43 +15,64 @@ from facesketch.web.workspace import Number, Shared
 router = APIRouter(tags=["Search"])
 
 
+async def _casework(shared: Shared, operator: str | None = None) -> Cases:
+    return Cases(shared.gallery, operator)
+
+
+Casework = Annotated[Cases, Depends(_casework)]
+
+
+class Asked:
+    """The form of a search or of a sitting. Its query is some pictures, or a stored `sketch`."""
+
+    def __init__(
+        self,
+        shared: Shared,
+        images: list[UploadFile] | None = None,
+        uploads: Annotated[list[str] | None, Form(description="IDs, in place of images")] = None,
+        sketch: Annotated[Number | None, Form(description="In place of either")] = None,
+        top: Annotated[int, Form(le=500)] = 20,
+        where: Annotated[list[str] | None, Form(description="Filters, as sex=female")] = None,
+        hide: Annotated[list[str] | None, Form(description="Regions to leave out")] = None,
+        kind: Annotated[str | None, Form(description="sketch or photo")] = None,
+        aligned: Annotated[bool, Form()] = False,
+        eyes: Annotated[list[str] | None, Form(description="X1,Y1,X2,Y2 for each image")] = None,
+        face: Annotated[int | None, Form()] = None,
+        case: Annotated[str, Form()] = "",
+        operator: Annotated[str | None, Form()] = None,
+    ) -> None:
+        self.cases, self.sketch, self.kind = Cases(shared.gallery, operator), sketch, kind
+        self.uploads = shared.store.given(images, uploads) if sketch is None else []
+        self.terms: dict[str, Any] = {"top": top, "where": where, "hide": hide or (), "case": case}
+        self._aligned, self._eyes, self._face = aligned, eyes or [], face
+
+    def faces(self, files: list[Encoded]) -> list[Face]:
+        marks = [*self._eyes, *[None] * len(files)]
+        return [
+            Choice.typed(self._aligned, own, self._face).only(file)
+            for file, own in zip(files, marks, strict=False)
+        ]
+
+
 @router.post("/searches")
 async def search(
     shared: Shared,
-    images: list[UploadFile],
-    top: Annotated[int, Form(le=500)] = 20,
-    where: Annotated[list[str] | None, Form(description="Filters, as sex=female")] = None,
-    hide: Annotated[list[str] | None, Form(description="Regions to leave out")] = None,
-    kind: Annotated[str | None, Form(description="sketch or photo")] = None,
-    aligned: Annotated[bool, Form()] = False,
-    eyes: Annotated[list[str] | None, Form(description="X1,Y1,X2,Y2 for each image")] = None,
-    face: Annotated[int | None, Form()] = None,
-    case: Annotated[str, Form()] = "",
-    operator: Annotated[str | None, Form()] = None,
+    asked: Annotated[Asked, Depends()],
+    version: Annotated[Number | None, Form(description="Of the sketch; else its latest")] = None,
     edit_of: Annotated[Number | None, Form(description="The search that this edits")] = None,
     show: Annotated[bool, Form(description="False withholds the candidates")] = True,
 ) -> dict[str, Any]:
     """Search with one or more sketches of one suspect, and log it."""
 
     def work(files: list[Encoded]) -> SearchResult:
-        marks = [*(eyes or []), *[None] * len(files)]
-        faces = [
-            Choice.typed(aligned, own, face).only(file)
-            for file, own in zip(files, marks, strict=False)
-        ]
+        if asked.sketch is not None:
+            return asked.cases.search(asked.sketch, version=version, show=show, **asked.terms)
+        faces, operator = asked.faces(files), asked.cases.operator
         return shared.gallery.search(
-            faces,
-            top,
-            where=where,
-            hide=hide or (),
-            kind=kind,
-            case=case,
-            operator=operator,
-            edit_of=edit_of,
-            show=show,
+            faces, kind=asked.kind, operator=operator, edit_of=edit_of, show=show, **asked.terms
         )
 
-    return (await shared.workload.run(work, shared.store.given(images))).to_json()
+    return (await shared.workload.run(work, asked.uploads)).to_json()
 
 
 @router.get("/searches")
@@ -63,27 +83,41 @@ def log(
     return [result.to_json() for result in shared.gallery.searches(before, limit)]
 
 
+def in_its_case(cases: Cases, result: SearchResult) -> dict[str, Any]:
+    """A result, with its candidates and its case's shortlist as the gallery has them now."""
+    case = cases.case_of(result.number)
+    return {
+        **result.to_json(),
+        "case": case.name,
+        "people": list(map(asdict, case.candidates())),
+        "shortlist": list(map(asdict, case.shortlist())),
+        "reviewed_only": list(map(asdict, case.reviewed_only())),
+    }
+
+
+@router.get("/searches/{number}")
+def entry(cases: Casework, number: Number) -> dict[str, Any]:
+    """A logged search, with its sketch and its case. Reading it shows nothing that was withheld."""
+    result = cases.gallery.result(number)
+    sketch = cases.sketch(result.sketch)
+    flagged = next((one.number for one in sketch.versions if one.after_showing), None)
+    about = {"latest": sketch.versions[-1].number, "flagged_from": flagged, "seen": sketch.seen}
+    return {**in_its_case(cases, result), **about, "edits": cases.entry(number).edits}
+
+
 @router.post("/searches/{number}/showing")
-def reveal(shared: Shared, number: Number) -> dict[str, Any]:
+def reveal(cases: Casework, number: Number) -> dict[str, Any]:
     """A logged search with its candidates. The log notes that they were shown."""
-    return shared.gallery.reveal(number).to_json()
+    return cases.gallery.reveal(number, operator=cases.operator).to_json()
 
 
 @router.put("/searches/{number}/shortlist/{rank}")
-def shortlist(shared: Shared, number: Number, rank: Number, listed: bool = True) -> None:
-    """Put a candidate on the search's shortlist, or take them off it."""
-    shared.gallery.shortlist(number, rank, listed)
+def shortlist(cases: Casework, number: Number, rank: Number, listed: bool = True) -> None:
+    """Put a candidate on the shortlist of the search's case, or take them off it."""
+    cases.gallery.shortlist(number, rank, listed, operator=cases.operator)
 
 
 @router.get("/searches/{number}/queries/{place}", response_class=Response)
 def query_image(shared: Shared, number: Number, place: Number) -> Response:
     """One of a search's queries, from 0, in the frame."""
     return image_response(shared.gallery.query_image(number, place))
-
-
-@router.get("/searches/{number}/report.{kind}", response_class=Response)
-def report(shared: Shared, number: Number, kind: Literal["html", "csv"]) -> Response:
-    """The printable report, or the CSV. This counts as showing the candidates."""
-    content = export(Cases(shared.gallery).parts([number]), kind, Contents())
-    saved = {"Content-Disposition": f'attachment; filename="search-{number}.{kind}"'}
-    return Response(content, media_type=f"text/{kind}", headers=saved)

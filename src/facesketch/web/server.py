@@ -25,7 +25,16 @@ from facesketch.gallery.results import NOTICE
 from facesketch.gallery.starter import starter_gallery
 from facesketch.recognition.regions import REGIONS
 from facesketch.style.style import Style
-from facesketch.web import drawing, enrolling, people, searching, styles, uploads
+from facesketch.web import (
+    casework,
+    drawing,
+    enrolling,
+    people,
+    searching,
+    sittings,
+    styles,
+    uploads,
+)
 from facesketch.web.guard import Guard
 from facesketch.web.scratch import own_scratch
 from facesketch.web.shelf import BUILTIN, Shelf
@@ -77,7 +86,7 @@ def application(workspace: Workspace, token: str, hosts: Collection[str]) -> Gua
     app.state.workspace = workspace
     api = APIRouter(prefix="/api", dependencies=[Depends(HTTPBearer(auto_error=False))])
     api.get("/state", tags=["Draw"])(state)
-    for module in (drawing, searching, enrolling, people, styles, uploads):
+    for module in (drawing, searching, sittings, casework, enrolling, people, styles, uploads):
         api.include_router(module.router)
     app.include_router(api)
     for kind in (FacesketchError, OSError, UnicodeError, RequestValidationError):

@@ -1,0 +1,136 @@
+"""Routes for cases: finding them, their shortlists and reviews, and their reports.
+
+A sketch that is in no case yet has all of these too, so a change names its case by any of its
+searches. People are named by their numbers.
+"""
+
+from dataclasses import asdict
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Body, Depends, Query, Response
+from pydantic import BaseModel, Field
+
+from facesketch.cases.catalogue import CaseSummary, LogEntry
+from facesketch.cases.export import export
+from facesketch.cases.report import Contents, Part
+from facesketch.web.searching import Casework
+from facesketch.web.workspace import Number, Shared
+
+router = APIRouter(tags=["Cases"])
+Name = Annotated[str, Body(embed=True)]
+Kind = Literal["pdf", "html", "csv"]
+_MEDIA_TYPES = {"pdf": "application/pdf", "html": "text/html", "csv": "text/csv"}
+
+
+class Wanted(BaseModel):
+    text: str = Field("", description="A number, or words of a case, an operator or a file name")
+    by: str = Field("", description="Words of an operator's name")
+    since: str | None = None
+    until: str | None = None
+    skip: Number = 0
+    limit: int = Field(25, ge=1, le=200)
+
+    def arguments(self) -> dict[str, Any]:
+        return {**self.model_dump(exclude={"by"}), "operator": self.by}
+
+
+class Review(BaseModel):
+    conclusion: str = Field(description="possible, inconclusive or unlikely")
+    note: str = ""
+    as_shortlisted: bool = Field(False, description="Compared as shortlisted, not as searched here")
+
+
+def _contents(
+    detail: Annotated[list[str] | None, Query(description="To print; by default all")] = None,
+    no_details: bool = False,
+    others: Annotated[str | None, Query(description="none, faces or details")] = None,
+    paper: str = "A4",
+) -> Contents:
+    return Contents([] if no_details else detail, others, paper)
+
+
+Chosen = Annotated[Contents, Depends(_contents)]
+
+
+@router.get("/cases")
+def find_cases(cases: Casework, wanted: Annotated[Wanted, Query()]) -> list[CaseSummary]:
+    return cases.find(**wanted.arguments())
+
+
+@router.get("/log")
+def find_searches(cases: Casework, wanted: Annotated[Wanted, Query()]) -> list[LogEntry]:
+    """Searches and sittings, without their candidates."""
+    return cases.find_searches(**wanted.arguments())
+
+
+@router.get("/cases/{number}")
+def case(cases: Casework, number: Number) -> dict[str, Any]:
+    opened = cases.case(number)
+    sketches = [
+        {"number": one.number, "names": one.names, "latest": asdict(one.versions[-1])}
+        for one in opened.sketches()
+    ]
+    return {
+        "number": opened.number,
+        "name": opened.name,
+        "search": opened.search,
+        "sketches": sketches,
+        "searches": opened.searches(),
+        "shortlist": opened.shortlist(),
+        "reviewed_only": opened.reviewed_only(),
+    }
+
+
+@router.put("/cases/{number}/name")
+def rename(cases: Casework, number: Number, name: Name) -> None:
+    cases.case(number).rename(name)
+
+
+@router.put("/searches/{number}/case")
+def file(cases: Casework, number: Number, name: Name) -> None:
+    """File a search's sketch in the case of this name, which is opened if need be."""
+    cases.case_of(number).file_in(name)
+
+
+@router.put("/searches/{number}/people/{person}/listed")
+def set_listed(
+    cases: Casework, number: Number, person: Number, listed: Annotated[bool, Body(embed=True)]
+) -> None:
+    """Put a person on the shortlist, or take them off it."""
+    opened = cases.case_of(number)
+    (opened.add if listed else opened.drop)(person)
+
+
+@router.post("/searches/{number}/people/{person}/reviews")
+def review(cases: Casework, number: Number, person: Number, review: Review) -> None:
+    opened = cases.case_of(number, whole=review.as_shortlisted)
+    opened.review(person, review.conclusion, review.note)
+
+
+@router.post("/searches/{number}/people/{person}/readings")
+def read_reviews(cases: Casework, number: Number, person: Number) -> None:
+    """Open other operators' reviews of a person to this one, whose own are then not blind."""
+    cases.case_of(number).read_reviews(person)
+
+
+async def _report(shared: Shared, part: Part, name: str, kind: str, contents: Contents) -> Response:
+    content = await shared.workload.run(lambda _: export([part], kind, contents))
+    saved = {"Content-Disposition": f'attachment; filename="{name}.{kind}"'}
+    return Response(content, media_type=_MEDIA_TYPES[kind], headers=saved)
+
+
+@router.get("/cases/{number}/report.{kind}", response_class=Response)
+async def case_report(
+    shared: Shared, cases: Casework, number: Number, kind: Kind, contents: Chosen
+) -> Response:
+    """This counts as reading the reviews."""
+    return await _report(shared, Part(cases.case(number), []), f"case-{number}", kind, contents)
+
+
+@router.get("/searches/{number}/report.{kind}", response_class=Response)
+async def search_report(
+    shared: Shared, cases: Casework, number: Number, kind: Kind, contents: Chosen
+) -> Response:
+    """This counts as showing the candidates, and as reading the reviews."""
+    (part,) = cases.parts([number])
+    return await _report(shared, part, f"search-{number}", kind, contents)
