@@ -192,12 +192,14 @@ def drag(page, start, end, pointer="mouse", force=0.5):
 
 
 def tab_to(page, target):
-    """Move the focus to an element with the Tab key alone."""
+    """Move the focus to an element with the Tab key alone, backwards if it lies behind."""
+    behind = """(element) => element.compareDocumentPosition(document.activeElement)
+      === Node.DOCUMENT_POSITION_FOLLOWING"""
     expect(target).to_be_visible()
     for _ in range(120):
         if target.evaluate("(element) => element === document.activeElement"):
             return
-        page.keyboard.press("Tab")
+        page.keyboard.press("Shift+Tab" if target.evaluate(behind) else "Tab")
     raise AssertionError(f"Tab never reaches {target}")
 
 

@@ -253,7 +253,7 @@ def test_erasing_a_query_erases_its_edits(people, cases):
         traces = [content[200:232] for (content,) in rows]
     people.remove(queries=[cases.search(sitting.sketch).number])
     assert len(traces) == 2 and left_in(people.folder, traces) == []
-    for act in (sitting.picture, sitting.show, lambda: sitting.edit(LINE)):
+    for act in (sitting.picture, sitting.progress, sitting.show, lambda: sitting.edit(LINE)):
         with pytest.raises(NotFoundError, match="removed"):
             act()
 
@@ -277,6 +277,18 @@ def test_finding_by_name_operator_date_and_number(people, cases):
     assert found(skip=1, limit=1) == ([2], [1])
     with pytest.raises(SettingsError, match="YYYY-MM-DD"):
         cases.find(since="01/02/2027")
+
+
+def test_the_first_releases_search_for_each_stroke_is_one_entry(people, cases):
+    first = search(people, ANNA, case="x")
+    for face in (BOB, CARA, DAN):
+        search(people, face, edit_of=first.number)
+    with people.database.writing() as db:
+        db.execute("UPDATE searches SET details_are_later = 1")  # as the migration leaves them
+    assert [one.number for one in cases.case("x").searches()] == [1, 4]
+    assert [one.number for one in cases.find_searches()] == [4, 1]
+    assert len(cases.find_searches(every_edit=True)) == len(cases.sketch(1).versions) == 4
+    assert cases.find_searches("3")[0].version == 2
 
 
 def test_people_who_work_at_once_lose_nothing(people, cases):

@@ -212,7 +212,7 @@ class Cases:
 
     def report(
         self,
-        of: str | Case | Sequence[int],
+        of: str | int | Case | Sequence[int],
         path: PathLike,
         *,
         details: Sequence[str] | None = None,
@@ -228,7 +228,7 @@ class Cases:
 
         It holds every review, so it counts as reading them. Naming a search counts as showing it.
         """
-        whole = self.case(of) if isinstance(of, str) else of
+        whole = self.case(of) if isinstance(of, str | int) else of
         parts = [Part(whole, [])] if isinstance(whole, Case) else self.parts(whole)
         write_export(parts, path, Contents(details, others, paper), overwrite=overwrite)
 

@@ -66,6 +66,7 @@ class Sitting:
     def _progress(self, db: Connection) -> Progress:
         history = sketches.up_to(db, self.sketch, None)
         last, seen = history[-1], lineage.seen(db, self.sketch)
+        sketches.first_query(db, last)  # a sketch that has been removed stands nowhere
         steps = map(len, sketches.stacks(history))
         return Progress(self.sketch, last.number, last.after_showing, seen, *steps)
 
