@@ -76,8 +76,11 @@ def test_it_draws_what_the_library_draws(api):
         )
         == 0
     )
-    reply = api.post("draw/photo", files={"image": SKETCHES[9].read_bytes()})
-    assert "Synthetic" in Image.open(io.BytesIO(reply.content)).getexif()[0x010E]
+    colours = {"skin": 8, "hair": "red", "size": 200}
+    reply = api.post("draw/photo", files={"image": SKETCHES[9].read_bytes()}, data=colours)
+    photo = Image.open(io.BytesIO(reply.content))
+    assert difference(photo, fs.Style.builtin().photo(SKETCHES[9], **colours)) == 0
+    assert "Synthetic" in photo.getexif()[0x010E]
 
 
 def test_wrong_settings_are_refused(api):

@@ -1,6 +1,7 @@
 """The Draw view, with the face picker that other views share."""
 
 import base64
+import io
 import re
 from urllib.parse import parse_qs
 
@@ -28,7 +29,7 @@ from browsing import (
     visit,
     wait_until,
 )
-from helpers import PHOTOS, SKETCHES, cover_page, document, encoded, group_photo
+from helpers import PHOTOS, SKETCHES, cover_page, difference, document, encoded, group_photo
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -152,14 +153,18 @@ def test_sheets_download_in_the_formats_that_their_look_allows(page):
     assert unmasked.mode == "RGBA" and Image.open(downloaded(page, "Download")) != unmasked
 
 
-def test_the_guess_is_told_and_never_overrides_a_choice(page):
+def test_the_guess_is_told_and_never_overrides_a_choice(page, site_api):
     draw(page, SKETCHES[3], shows=PHOTO)
     expect(page.get_by_text("This looks like a sketch, so a photo is made.")).to_be_visible()
     expect(radio(page, "Not known")).to_have_count(2)
-    grey = downloaded(page, "Download").read_bytes()
     radio(page, "Tone 8").check()
     radio(page, "Dark brown").check()
-    assert downloaded(page, "Download").read_bytes() != grey
+    sent, asked = (
+        {"image": SKETCHES[3].read_bytes()},
+        {"size": 200, "skin": 8, "hair": "dark-brown"},
+    )
+    wanted = Image.open(io.BytesIO(site_api.post("draw/photo", files=sent, data=asked).content))
+    assert difference(Image.open(downloaded(page, "Download")), wanted) < 1
     assert_presentable(page, "draw-photo")
     radio(page, "A sketch").check()
     choose(page, "Choose a file", SKETCHES[4])
@@ -233,6 +238,15 @@ def test_markers_follow_the_hand_never_jump_and_never_cross(open_page, pointer):
     assert crossed[:2] == eyes[2:] and crossed[0] < crossed[2]
     press(page, "Turn over")
     assert placed_eyes(page) == crossed[2:] + crossed[:2]
+
+
+def test_markers_go_back_to_where_the_eyes_were_found(page):
+    draw(page, PHOTOS[2])
+    as_found = downloaded(page, "Download").read_bytes()
+    move_marker(page, "Right eye", (6, 6))
+    assert downloaded(page, "Download").read_bytes() != as_found
+    press(page, "Reset")
+    assert downloaded(page, "Download").read_bytes() == as_found
 
 
 def test_a_small_face_is_zoomed_to_and_is_not_covered(page):

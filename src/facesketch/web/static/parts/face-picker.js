@@ -12,6 +12,7 @@ const MARKERS = [["Left eye", "L", "left"], ["Right eye", "R", "right"]];
 const KEY_STEPS_ACROSS = 300; // presses of an arrow key that cross the window
 const KEY_PAUSE_MS = 600; // keys move a marker at once, but report it only after this pause
 const ZOOM_STEP = 1.6;
+const WHEEL_EVENTS_A_STEP = 6;
 // These are in eye distances.
 const FACE_BOX = [2.6, 3.2];
 const FACE_VIEW = 5;
@@ -54,16 +55,32 @@ export function FacePicker(first, onLeave) {
   const zoomToFace = (points) => view.show(midpoint(points), FACE_VIEW * distance(points));
   const zoom = (span) => view.show(markers() ? midpoint(markers()) : view.centre, span);
 
-  function pick(face, number) {
-    upright = direction(parseEyes(face.eyes).points);
-    props.onchange(face.eyes, number);
+  /** The eyes that were found for the face which the markers are on, if they are on one. */
+  function foundEyes() {
+    const isUnderMarkers = ({ eyes }) => {
+      const { points } = parseEyes(eyes);
+      return isHere(eyes) && distance([midpoint(points), midpoint(markers())]) < distance(points);
+    };
+    return markers() && facesOf(props.seen).find(isUnderMarkers)?.eyes;
+  }
+
+  /** A pinch on a touchpad comes as a wheel event with the Control key. */
+  function pinch(event) {
+    if (!event.ctrlKey) return;
+    event.preventDefault();
+    zoom(view.span * ZOOM_STEP ** (Math.sign(event.deltaY) / WHEEL_EVENTS_A_STEP));
+  }
+
+  function pick(eyes, number) {
+    upright = direction(parseEyes(eyes).points);
+    props.onchange(eyes, number);
   }
 
   function choosePage(number) {
     turnTo(Number(number));
     const faces = facesOf(props.seen);
     const here = faces.filter((face) => isHere(face.eyes));
-    if (here.length === 1) pick(here[0], faces.indexOf(here[0]) + 1);
+    if (here.length === 1) pick(here[0].eyes, faces.indexOf(here[0]) + 1);
     else props.onchange(null);
   }
 
@@ -145,9 +162,9 @@ export function FacePicker(first, onLeave) {
       class: "face-box",
       style: view.place(midpoint(points), size),
       "aria-label": `Face ${index + 1}`,
-      "aria-pressed": face.eyes === props.eyes,
+      "aria-pressed": face.eyes === foundEyes(),
       onpointerdown: (event) => event.stopPropagation(),
-      onclick: () => pick(face, index + 1),
+      onclick: () => pick(face.eyes, index + 1),
     };
     return isHere(face.eyes) && h("button", box, h("span", {}, index + 1));
   }
@@ -163,6 +180,7 @@ export function FacePicker(first, onLeave) {
     const listeners = {
       ref: (element) => (frame = element),
       onpointerdown: (event) => beginDrag(event, null),
+      onwheel: pinch,
       onpointermove: continueDrag,
       onlostpointercapture: endDrag,
     };
@@ -179,6 +197,7 @@ export function FacePicker(first, onLeave) {
 
   function tools() {
     const small = { look: "square small" };
+    const found = foundEyes();
     const noMarkers = { disabled: !markers() };
     return row(
       iconButton("Zoom in", "plus", () => zoom(view.span / ZOOM_STEP), small),
@@ -192,6 +211,11 @@ export function FacePicker(first, onLeave) {
         look: "small quiet",
         title: "For a face that is upside down",
         ...noMarkers,
+      }),
+      button("Reset", () => pick(found), {
+        look: "small quiet",
+        title: "Put the markers back where the eyes were found",
+        disabled: !found || found === props.eyes,
       }),
     );
   }

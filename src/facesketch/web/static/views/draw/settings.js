@@ -8,16 +8,16 @@ import { fields as grid, hint } from "../../parts/layout.js";
 
 const METHODS = {
   guided: "Guided",
-  mwf: "Weight field (MWF)",
+  mwf: "Weight fields",
   mrf: "Multiscale MRF",
   lle: "Locally linear",
   eigen: "Eigentransform",
 };
 const TARGETS = [["", "Automatic"], ["sketch", "A sketch"], ["photo", "A photo"]];
-const SIZES = [["", "Screen"], ["print", "Large"], ["200", "Tiny, 200 wide"]];
+const SIZES = [["", "Screen"], ["print", "Print"], ["200", "Thumbnail"]];
 const MARGINS = [["", "Automatic"], ...[0, 5, 10, 20, 30].map((mm) => [mm, `${mm} mm`])];
-const FRAMINGS = [["head", "The head"], ["original", "Every face in place"]];
-const SHOWS = [["result", "The result"], ["split", "Before and after"], ["methods", "All methods"]];
+const FRAMINGS = [["head", "The head"], ["original", "All in place"]];
+const SHOWS = [["result", "The result"], ["split", "Before/after"], ["methods", "All methods"]];
 const ALL_LOOKS = ["looks", "All looks"];
 
 export const methodTitle = (method) => METHODS[method] ?? method;
