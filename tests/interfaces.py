@@ -162,10 +162,9 @@ class Web:
 
     def train(self, photos, sketches, table=None):
         batch = self._upload(table, photos=photos, sketches=sketches)
-        self._job(f"pairing/{batch}")
-        pairing = self.api.get(f"pairing/{batch}").json()
+        pairing = self._job(f"pairing/{batch}")
         problems = [text for pair in pairing["pairs"] for text in pair["problems"]]
         self.told = "\n".join(pairing["problems"] + problems)
-        self._job("styles", batch=batch, name=batch)
         usable = [pair for pair in pairing["pairs"] if not pair["problems"]]
-        return [Path(pair["photo"]["name"]).stem for pair in usable]
+        self._job("styles", batch=batch, name=batch, pairs=usable)
+        return [Path(pair["photo"]).stem for pair in usable]

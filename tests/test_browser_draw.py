@@ -159,10 +159,8 @@ def test_the_guess_is_told_and_never_overrides_a_choice(page, site_api):
     expect(radio(page, "Not known")).to_have_count(2)
     radio(page, "Tone 8").check()
     radio(page, "Dark brown").check()
-    sent, asked = (
-        {"image": SKETCHES[3].read_bytes()},
-        {"size": 200, "skin": 8, "hair": "dark-brown"},
-    )
+    sent = {"image": SKETCHES[3].read_bytes()}
+    asked = {"size": 200, "skin": 8, "hair": "dark-brown"}
     wanted = Image.open(io.BytesIO(site_api.post("draw/photo", files=sent, data=asked).content))
     assert difference(Image.open(downloaded(page, "Download")), wanted) < 1
     assert_presentable(page, "draw-photo")
@@ -171,6 +169,7 @@ def test_the_guess_is_told_and_never_overrides_a_choice(page, site_api):
     expect(page.get_by_role("heading", name=SKETCHES[4].name)).to_be_visible()
     expect(page.get_by_alt_text(SKETCH)).to_be_visible()
     expect(page.get_by_text("Your choice holds.")).to_be_visible()
+    assert "skin" not in page.url  # it was what the witness said of the other sketch
 
 
 @pytest.mark.parametrize("how", ["paste", "drop"])

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+from pydantic import BaseModel
 
 from facesketch.errors import FacesketchError, PairingError
 from facesketch.execution.executor import Threads
@@ -22,18 +23,38 @@ _THUMBNAIL = 120, 150  # pixels
 _THUMBNAIL_QUALITY = 80
 
 
+Point = tuple[float, float]
+Eyes = tuple[Point, Point] | tuple[Point, Point, int]  # the third is a page's number
+
+
+class NamedPair(BaseModel):
+    """Two of a batch's files, with any eyes that the user set."""
+
+    photo: str
+    sketch: str
+    photo_eyes: Eyes | None = None
+    sketch_eyes: Eyes | None = None
+
+
 @dataclass(frozen=True)
 class Side:
-    """The photo or the sketch of a pair. `eyes` are those that the user set, as typed text."""
+    """The photo or the sketch of a pair."""
 
     upload: HeldUpload
-    eyes: str | None = None
+    eyes: Eyes | None = None
 
     def face(self) -> Face:
-        return Choice.typed(False, self.eyes, None).only(self.upload.read())
+        return Choice(eyes=self.eyes).only(self.upload.read())
 
 
 Sides = tuple[Side, Side]
+
+
+def sides_in(batch: Batch, pair: NamedPair) -> Sides:
+    return (
+        Side(batch.named("photos", pair.photo), pair.photo_eyes),
+        Side(batch.named("sketches", pair.sketch), pair.sketch_eyes),
+    )
 
 
 def aligned(sides: Sides) -> Pair:
@@ -45,14 +66,15 @@ def _inspected(sides: Sides) -> dict[str, Any]:
     said: dict[str, Any] = {"problems": [], "remark": "", "swapped": False}
     faces = []
     for kind, side in zip(("photo", "sketch"), sides, strict=True):
-        said[kind] = {"name": side.upload.name, "upload": side.upload.id, "eyes": side.eyes}
+        said |= {kind: side.upload.name, f"{kind}_upload": side.upload.id}
+        said |= {f"{kind}_eyes": side.eyes, f"{kind}_thumbnail": None}
         try:
             faces.append(side.face())
         except FacesketchError as error:
             said["problems"].append(for_page(error))
             continue
         small = cv2.resize(faces[-1].as_found(), _THUMBNAIL, interpolation=cv2.INTER_AREA)
-        said[kind]["thumbnail"] = data_url(encode_image(small, ".jpg", _THUMBNAIL_QUALITY))
+        said[f"{kind}_thumbnail"] = data_url(encode_image(small, ".jpg", _THUMBNAIL_QUALITY))
     if len(faces) == 2:
         pair = Pair.of(*faces)
         remark = "the photo and the sketch look swapped" if pair.swapped else pair.remark
@@ -74,7 +96,7 @@ class PairReview:
         roles = ("sketches", "photos") if swapped else ("photos", "sketches")
         self._photos, self._sketches = (self._taken(batch, role) for role in roles)
         photos, sketches = (
-            {Path(side.upload.name): side for side in sides.values()}
+            {Path(name): side for name, side in sides.items()}
             for sides in (self._photos, self._sketches)
         )
         if tables := batch.of("table"):
@@ -84,47 +106,46 @@ class PairReview:
         self._problems += map(for_page, pairing.problems)
         found = [(photos[photo], sketches[sketch]) for photo, sketch in pairing.pairs]
         inspected = Threads().map(_inspected, found, "Aligning")
-        self._pairs = {pair["photo"]["upload"]: pair for pair in inspected}
+        self._pairs = {pair["photo"]: pair for pair in inspected}
 
-    def pair(self, photo: str, sketch: str, eyes: dict[str, str]) -> None:
-        """Pair two uploads, or align their pair again. `eyes` has any new ones, by upload."""
-        if photo not in self._photos or sketch not in self._sketches:
+    def pair(self, asked: NamedPair) -> dict[str, Any]:
+        """Pair two files, in place of any pairs that they were in. Eyes that were set stay."""
+        if asked.photo not in self._photos or asked.sketch not in self._sketches:
             raise PairingError("a pair needs one of this batch's photos, and one of its sketches")
+        photo, sketch = self._photos[asked.photo], self._sketches[asked.sketch]
+        photo = replace(photo, eyes=asked.photo_eyes or photo.eyes)
+        sketch = replace(sketch, eyes=asked.sketch_eyes or sketch.eyes)
+        inspected = _inspected((photo, sketch))
         with self._lock:
-            own = self._pairs.get(photo)
-            sketch_is_taken = sketch in self._paired()
-            if (own["sketch"]["upload"] != sketch) if own else sketch_is_taken:
-                raise PairingError("one of these files is in another pair; drop that pair first")
-            for sides, key in ((self._photos, photo), (self._sketches, sketch)):
-                sides[key] = replace(sides[key], eyes=eyes.get(key, sides[key].eyes))
-            self._pairs[photo] = _inspected((self._photos[photo], self._sketches[sketch]))
+            self._photos[asked.photo], self._sketches[asked.sketch] = photo, sketch
+            self._pairs[asked.photo] = inspected
+            for name, other in list(self._pairs.items()):
+                if other["sketch"] == asked.sketch and name != asked.photo:
+                    del self._pairs[name]
+        return inspected
 
     def drop(self, photo: str) -> None:
-        """Its two files can be paired again, and keep their eyes."""
+        """Its two files can be paired again."""
         with self._lock:
             self._pairs.pop(photo, None)
 
     def usable(self) -> list[Sides]:
         with self._lock:
             return [
-                (self._photos[photo], self._sketches[pair["sketch"]["upload"]])
-                for photo, pair in self._pairs.items()
+                (self._photos[pair["photo"]], self._sketches[pair["sketch"]])
+                for pair in self._pairs.values()
                 if not pair["problems"]
             ]
 
     def to_json(self) -> dict[str, Any]:
         with self._lock:
-            pairs, paired = list(self._pairs.values()), self._paired()
-        settled = tuple(f"{Path(name)}: " for name in paired.values())
-
-        def unpaired(sides: dict[str, Side]) -> list[dict[str, str]]:
-            left = (side.upload for key, side in sides.items() if key not in paired)
-            return [{"name": one.name, "upload": one.id} for one in left]
-
+            pairs = list(self._pairs.values())
+        paired = (pair[kind] for pair in pairs for kind in ("photo", "sketch"))
+        settled = tuple(f"{Path(name)}: " for name in paired)
         return {
             "pairs": pairs,
-            "unpaired_photos": unpaired(self._photos),
-            "unpaired_sketches": unpaired(self._sketches),
+            "photos": list(self._photos),
+            "sketches": list(self._sketches),
             "problems": [line for line in self._problems if not line.startswith(settled)],
             "passed_over": self._passed_over,
             "swapped": self.swapped,
@@ -132,12 +153,7 @@ class PairReview:
         }
 
     def _taken(self, batch: Batch, role: str) -> dict[str, Side]:
+        """The pictures in one role, by name."""
         taken, others = list_uploads(batch.of(role))
         self._passed_over += map(for_page, others)
-        held = (batch.named(role, one.name) for one in taken)
-        return {one.id: Side(one) for one in held}
-
-    def _paired(self) -> dict[str, str]:
-        """The names of the files that are in a pair, by upload."""
-        sides = (pair[kind] for pair in self._pairs.values() for kind in ("photo", "sketch"))
-        return {side["upload"]: side["name"] for side in sides}
+        return {one.name: Side(batch.named(role, one.name)) for one in taken}

@@ -92,6 +92,8 @@ class Store:
                 raise HTTPException(503, "busy; try again in a moment")
             for old in ended[:-MOST_JOBS]:
                 del self._jobs[old]
+            if batch.job:  # its result may hold thumbnails of faces that the next job deletes
+                self._jobs.pop(batch.job.id, None)
             if consuming:
                 self._batches.pop(batch.id, None)
             job.start(self._worker, batch.close if consuming else lambda: None)

@@ -12,7 +12,7 @@ from facesketch.style.preview import preview
 from facesketch.style.style import Style
 from facesketch.web.batches import Batch
 from facesketch.web.jobs import Job
-from facesketch.web.pair_review import PairReview, aligned
+from facesketch.web.pair_review import NamedPair, PairReview, aligned, sides_in
 from facesketch.web.previews import image_response
 from facesketch.web.workload import LEAST_PIXELS
 from facesketch.web.workspace import Shared
@@ -21,15 +21,12 @@ router = APIRouter(tags=["Styles"])
 _PAIR_PIXELS = 10 * LEAST_PIXELS  # what two scans count for in the queue
 
 
-class Pairing(BaseModel):
-    photo: Annotated[str, Field(description="An upload's ID")]
-    sketch: Annotated[str, Field(description="An upload's ID")]
-    eyes: Annotated[dict[str, str], Field(description="X1,Y1,X2,Y2 by an upload's ID")] = {}
-
-
 class Training(BaseModel):
     batch: str
     name: str
+    pairs: Annotated[
+        list[NamedPair] | None, Field(min_length=1, description="By default, its usable pairs")
+    ] = None
 
 
 class Renaming(BaseModel):
@@ -57,37 +54,38 @@ def pair_batch(shared: Shared, batch: str, swapped: bool = False) -> dict[str, s
     """
     held = shared.store.batch(batch)
 
-    def work(_: Job) -> None:
+    def work(job: Job) -> None:
         held.work = PairReview(held, swapped)
+        job.result = held.work.to_json()
 
     return shared.store.start(Job("pairing", work), held)
 
 
 @router.get("/pairing/{batch}")
 def review(shared: Shared, batch: str) -> dict[str, Any] | None:
-    """A batch's pairs as they are now, and the files that are in none; null before pairing."""
+    """A batch's pairs as they are now, and all its pictures' names; null before pairing."""
     work = shared.store.batch(batch).work
     return work.to_json() if isinstance(work, PairReview) else None
 
 
-@router.put("/pairing/{batch}/pairs")
-async def set_pair(shared: Shared, batch: str, asked: Pairing) -> None:
+@router.post("/pairing/{batch}/pair")
+async def set_pair(shared: Shared, batch: str, pair: NamedPair) -> dict[str, Any]:
     """Pair two of a batch's files, or align their pair again with the eyes that you set."""
     pairs = _review_to_change(shared.store.batch(batch))
-    await shared.workload.run(lambda _: pairs.pair(**asked.model_dump()), extra=_PAIR_PIXELS)
+    return await shared.workload.run(lambda _: pairs.pair(pair), extra=_PAIR_PIXELS)
 
 
-@router.delete("/pairing/{batch}/pairs/{photo}")
+@router.delete("/pairing/{batch}/pair")
 def drop_pair(shared: Shared, batch: str, photo: str) -> None:
-    """Leave out the pair whose photo has this upload ID."""
+    """Leave out the pair that has this photo."""
     _review_to_change(shared.store.batch(batch)).drop(photo)
 
 
 @router.post("/styles")
 def train(shared: Shared, asked: Training) -> dict[str, str]:
-    """A job that trains a style from a batch's usable pairs, and then deletes the batch's files."""
+    """A job that trains a style from a batch's pairs, and then deletes the batch's files."""
     name, batch = shared.shelf.check_free(asked.name), shared.store.batch(asked.batch)
-    pairs = _review_of(batch).usable()
+    pairs = [sides_in(batch, one) for one in asked.pairs or []] or _review_of(batch).usable()
 
     def work(job: Job) -> None:
         style = Style.learn(list(Threads().map(aligned, pairs, "Aligning")))

@@ -19,10 +19,10 @@ import { settingsFrom, settingsPanel } from "./settings.js";
 const NO_FACE = "none";
 const uploading = new Action({ newestWins: true, quiet: true });
 
-/** The address's fields, without those that belong to one picture. */
+/** The address's fields, without those that belong to its picture, as a witness's colours do. */
 function settingsOnly(fields) {
-  const isSetting = ([name]) => !/^(upload|mask|face|eyes\d+)$/.test(name);
-  return Object.fromEntries(Object.entries(fields).filter(isSetting));
+  const isSetting = ([name]) => !/^(upload|mask|skin|hair|face|eyes\d+)$/.test(name);
+  return fields.upload ? Object.fromEntries(Object.entries(fields).filter(isSetting)) : fields;
 }
 
 function take([file]) {

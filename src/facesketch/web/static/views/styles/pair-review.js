@@ -1,10 +1,11 @@
 // Checking an artist's pairs: setting eyes, dropping pairs, pairing what is left, and training.
-import { call, post } from "../../core/api.js";
+import { call, post, withFields } from "../../core/api.js";
 import { Draft } from "../../core/draft.js";
 import { h } from "../../core/render.js";
 import { Action } from "../../core/task.js";
-import { count, shortId } from "../../core/text.js";
+import { count, sentence, shortId } from "../../core/text.js";
 import { button, formOf, select, textField } from "../../parts/controls.js";
+import { parseEyes } from "../../parts/eyes.js";
 import { FaceDialog } from "../../parts/face-dialog.js";
 import { card, foldedList, hint, row, spread, stack } from "../../parts/layout.js";
 import { notice, status } from "../../parts/status.js";
@@ -16,30 +17,33 @@ export function PairReview({ batch }) {
   const naming = new Draft(`style ${batch}`, { name: "" });
   const [starting, changing, aligning] = [new Action(), new Action(), new Action()];
   const picked = { photo: null, sketch: null };
-  let fixing = null; // the pair, and its side, whose eyes are being set
+  let fixing = null; // the pair, and which of its two pictures, whose eyes are being set
 
-  const putPair = (body) => (options) => call("PUT", `pairing/${batch}/pairs`, body, options);
+  const pairPath = `pairing/${batch}/pair`;
 
-  function eyesDialog({ pair, side }) {
+  function eyesDialog({ pair, kind }) {
     const onclose = () => (fixing = null);
-    const both = { photo: pair.photo.upload, sketch: pair.sketch.upload };
-    const use = (eyes) =>
-      aligning.run(putPair({ ...both, eyes: { [side.upload]: eyes } }), onclose);
-    const words = { title: side.name, label: "Use these eyes", pending: "Aligning…" };
-    const { upload, eyes } = side;
+    function use(text) {
+      const { points, page } = parseEyes(text);
+      const eyes = { [`${kind}_eyes`]: page ? [...points, page] : points };
+      const body = { photo: pair.photo, sketch: pair.sketch, ...eyes };
+      aligning.run((options) => post(pairPath, body, options), onclose);
+    }
+    const words = { title: pair[kind], label: "Use these eyes", pending: "Aligning…" };
+    const [upload, eyes] = [pair[`${kind}_upload`], pair[`${kind}_eyes`]?.flat().join()];
     return h(FaceDialog, { ...words, upload, eyes, use, onclose, action: aligning });
   }
 
   function thumbnail(pair, kind) {
-    const side = pair[kind];
+    const src = pair[`${kind}_thumbnail`];
     const props = {
       type: "button",
       class: "thumbnail",
-      "aria-label": `Set the eyes of the ${kind} ${side.name}`,
-      onclick: () => (fixing = { pair, side }),
+      "aria-label": `Set the eyes of the ${kind} ${pair[kind]}`,
+      onclick: () => (fixing = { pair, kind }),
     };
-    const shown = side.thumbnail
-      ? h("img", { class: "portrait", src: side.thumbnail, alt: "" })
+    const shown = src
+      ? h("img", { class: "portrait", src, alt: "" })
       : h("span", { class: "portrait placeholder" }, "Set the eyes");
     return h("button", props, shown);
   }
@@ -47,37 +51,37 @@ export function PairReview({ batch }) {
   function tile(pair) {
     const { photo, sketch } = pair;
     const drop = () => changing.run((options) =>
-      call("DELETE", `pairing/${batch}/pairs/${photo.upload}`, null, options));
-    const names = hint(shortId(photo.name), h("br"), shortId(sketch.name));
-    const dropping = { look: "small", action: changing, "aria-label": `Drop ${photo.name}` };
+      call("DELETE", withFields(pairPath, { photo }), null, options));
+    const dropping = { look: "small", action: changing, "aria-label": `Drop ${photo}` };
     return h(
       "li",
-      { class: "tile", key: photo.upload },
+      { class: "tile", key: photo },
       h("div", { class: "pair" }, thumbnail(pair, "photo"), thumbnail(pair, "sketch")),
-      spread(names, button("Drop", drop, dropping)),
+      spread(hint(shortId(photo), h("br"), shortId(sketch)), button("Drop", drop, dropping)),
       pair.problems.map((line) => notice("error", line)),
-      pair.remark && notice("caution", pair.remark),
+      pair.remark && notice("caution", sentence(pair.remark)),
     );
   }
 
-  function leftovers({ unpaired_photos: photos, unpaired_sketches: sketches }) {
-    const current = (kind, files) =>
-      (files.find((file) => file.upload === picked[kind]) ?? files[0]).upload;
-    const chooser = (kind, files) => select(
-      `Unpaired ${kind}`,
-      files.map((file) => [file.upload, file.name]),
-      { value: current(kind, files), onchange: (upload) => (picked[kind] = upload) },
-    );
-    const pair = () => changing.run(
-      putPair({ photo: current("photo", photos), sketch: current("sketch", sketches) }),
-    );
-    const named = (kind, files) => files.map((file) => `The ${kind} ${file.name}`);
-    const names = [...named("photo", photos), ...named("sketch", sketches)];
+  function leftovers({ pairs, photos, sketches }) {
+    function unpaired(kind, names) {
+      const paired = new Set(pairs.map((pair) => pair[kind]));
+      return names.filter((name) => !paired.has(name));
+    }
+    const left = { photo: unpaired("photo", photos), sketch: unpaired("sketch", sketches) };
+    const current = (kind) => (left[kind].includes(picked[kind]) ? picked[kind] : left[kind][0]);
+    const chooser = (kind) => select(`Unpaired ${kind}`, left[kind], {
+      value: current(kind),
+      onchange: (name) => (picked[kind] = name),
+    });
+    const chosen = { photo: current("photo"), sketch: current("sketch") };
+    const pair = () => changing.run((options) => post(pairPath, chosen, options));
+    const named = (kind) => left[kind].map((name) => `The ${kind} ${name}`);
     return [
-      foldedList("Not paired", names, { open: true }),
-      photos.length > 0 && sketches.length > 0 && row(
-        chooser("photo", photos),
-        chooser("sketch", sketches),
+      foldedList("Not paired", [...named("photo"), ...named("sketch")], { open: true }),
+      chosen.photo && chosen.sketch && row(
+        chooser("photo"),
+        chooser("sketch"),
         button("Pair these", pair, { action: changing }),
       ),
     ];
