@@ -5,6 +5,7 @@ import sys
 import zipfile
 import zlib
 from contextlib import contextmanager
+from pathlib import Path
 
 import nistitl
 import numpy as np
@@ -16,6 +17,11 @@ from facesketch.faces.frame import EYES, Transform
 
 PHOTOS = sorted(assets.STARTER_PHOTOS.glob("*.jpg"))
 SKETCHES = sorted(assets.STARTER_SKETCHES.glob("*.jpg"))
+_OLD = Path(__file__).parent / "fixtures/faces-v1"
+# The first release's starter faces, by number, from which the stored styles and galleries were made.
+OLD_PHOTOS, OLD_SKETCHES = (
+    {int(file.stem[-2:]): file for file in _OLD.glob(f"{kind}-*")} for kind in ("photo", "sketch")
+)
 PHOTO_EYES = Transform.resize(2)(EYES)
 COMMAND = [sys.executable, "-m", "facesketch"]
 # What a camera does to the upright picture before it stores each EXIF orientation.

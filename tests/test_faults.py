@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import COMMAND, PHOTOS, SKETCHES, bytes_under
+from helpers import COMMAND, OLD_SKETCHES, PHOTOS, SKETCHES, bytes_under
 from PIL import Image
 
 import facesketch as fs
@@ -184,5 +184,5 @@ def test_migration_and_describing_again(tmp_path):
     for _ in job.faults(prepare, full_at=2_900_000):
         with fs.Gallery(job.folder / "g", create=False) as gallery:
             assert len(gallery) == 4 and len(gallery.searches()) == 3
-            assert gallery.search(SKETCHES[1])[0].id == "008" and not gallery.check()
+            assert gallery.search(OLD_SKETCHES[2])[0].id == "008" and not gallery.check()
         assert not list(job.folder.rglob("*.partial*"))

@@ -35,7 +35,7 @@ def test_a_result_says_how_often_such_a_list_misses(gallery):
 
 def test_nobody_stands_out_for_a_stranger(gallery):
     gallery.enroll(PHOTOS[1::2])
-    # The odd starter faces are women, who share no contributor with these men.
+    # The starter faces are women and men by turns.
     results = [gallery.search(sketch) for sketch in SKETCHES[0:16:2]]
     assert sum(result.stands_out for result in results) <= 1
     assert any("Nobody stands out" in result.cautions[0] for result in results)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from clerk import ANNA, Thumbnails, enrol, found, ids, left_in, open_gallery, put, take
-from helpers import PHOTOS, SKETCHES, bytes_under, framed
+from helpers import OLD_PHOTOS, OLD_SKETCHES, PHOTOS, SKETCHES, bytes_under, framed
 
 import facesketch as fs
 from facesketch.errors import GalleryError
@@ -34,7 +34,7 @@ def test_every_format_has_a_fixture_and_a_migration():
 def test_stored_vectors_are_what_the_matcher_makes_today(name, tmp_path, monkeypatch):
     """This fails if a release changes how faces are described, but not the matcher's identity."""
     with fs.Gallery(copied(name, tmp_path), create=False) as gallery:
-        assert gallery.search(SKETCHES[0])[0].id == "007" and gallery.check() == []
+        assert gallery.search(OLD_SKETCHES[1])[0].id == "007" and gallery.check() == []
         embed = gallery.matcher.embed
         monkeypatch.setattr(
             gallery.matcher, "embed", lambda face, drawn: embed(upturned(face), drawn)
@@ -51,8 +51,8 @@ def test_the_first_fixture_opens(tmp_path):
         details = [(one.id, one.details) for one in gallery.people()]
         assert details == [("007", {"sex": "F"}), ("008", {})]
         assert {one.id for one in gallery.result(1)} == {"007", "008", None}
-        assert gallery.search(SKETCHES[1])[0].id == "008" and gallery.portrait(1)
-        assert gallery.enroll(PHOTOS[5], person="gone").counts == {"removed": 1}
+        assert gallery.search(OLD_SKETCHES[2])[0].id == "008" and gallery.portrait(1)
+        assert gallery.enroll(OLD_PHOTOS[6], person="gone").counts == {"removed": 1}
 
 
 @pytest.mark.parametrize(
@@ -92,11 +92,11 @@ def test_format_1_opens_whole_without_its_source_files(tmp_path, name, matcher):
         assert [one.after_showing for one in cases.sketch(1).versions] == [False, True]
         assert cases.begin_sitting(1).edit(framed(SKETCHES[3])).after_showing
         cases.report("27/114", tmp_path / "report.html")
-        assert gallery.search(SKETCHES[1], where="hair=grey")[0].id == "008"
+        assert gallery.search(OLD_SKETCHES[2], where="hair=grey")[0].id == "008"
 
         # The log knows 008 by an earlier ID, and holds an earlier photo of them.
         for person, status in (("009", "removed"), ("O08", "enrolled")):
-            assert gallery.enroll(PHOTOS[1], person=person).counts == {status: 1}
+            assert gallery.enroll(OLD_PHOTOS[2], person=person).counts == {status: 1}
         assert len(gallery) == 4 and gallery.person("008").photos[1].number == 7
         assert gallery.remove("008", queries=[3]).receipt.queries == 1
         assert (
@@ -118,7 +118,7 @@ def test_format_2_opens_whole(tmp_path):
         assert cases.case("27/114").shortlist()[0].reviews[0].note == "The brow agrees."
         drawn = cases.picture(1)
         assert not drawn[200:204, 100:140].any() and drawn[300:304, 100:140].all()
-        assert gallery.enroll(PHOTOS[5], person="gone").counts == {"removed": 1}
+        assert gallery.enroll(OLD_PHOTOS[6], person="gone").counts == {"removed": 1}
 
 
 @pytest.mark.parametrize("harm", ["DELETE FROM vectors WHERE photo = 1", "DELETE FROM people"])
@@ -150,9 +150,9 @@ def test_a_photo_that_cannot_be_described_again_can_be_removed(tmp_path):
         db.execute("UPDATE portraits SET jpeg = x'ff00' WHERE photo = 2")
     with fs.Gallery(folder) as gallery:
         with pytest.raises(GalleryError, match="photo 2 of the gallery"):
-            gallery.search(SKETCHES[0])
+            gallery.search(OLD_SKETCHES[1])
         gallery.remove(photos=[2])
-        assert gallery.search(SKETCHES[0])[0].id == "007" and gallery.check() == []
+        assert gallery.search(OLD_SKETCHES[1])[0].id == "007" and gallery.check() == []
 
 
 class Mirrored(Thumbnails):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import COMMAND, PHOTOS, SKETCHES
+from helpers import COMMAND, OLD_PHOTOS, PHOTOS, SKETCHES
 from PIL import Image
 from typer.main import get_command
 
@@ -49,7 +49,9 @@ def test_styles_of_every_version_open(version):
     assert style.names == ["01", "02"] and style.scans[0]
     assert np.linalg.norm(style.matcher().embed(fs.align(SKETCHES[5]), True)) == pytest.approx(1)
     assert (
-        fs.compare(style.sketch(PHOTOS[0], method="mwf", aligned=True), style.sketches[0])["ssim"]
+        fs.compare(style.sketch(OLD_PHOTOS[1], method="mwf", aligned=True), style.sketches[0])[
+            "ssim"
+        ]
         > 0.9
     )
     assert (

@@ -1,69 +1,182 @@
-"""Rebuild `assets/starter/photos`: people who don't exist.
+"""Rebuild `assets/starter/photos`: people who don't exist, and who lead to nobody who does.
 
-Each is an equal blend of four or more faces of the Face Research Lab London Set (DeBruine and
-Jones, 2017, CC BY 4.0), bent to one shape. Averaged hair ghosts, so the first gives the hair.
+It makes the photos that are missing, so delete those that you want anew. A blend of faces usually
+looks like one of them. So each face is sought by hill climbing, toward one whose contributors our
+matcher and MobileFaceNet both rank behind other people of the set, and which is no closer to
+anybody, or to another starter face, than strangers are to each other.
 """
 
-import cv2
+import csv
+import json
+import logging
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+
 import numpy as np
 
 from facesketch import assets
-from facesketch.faces.frame import EYES, HEIGHT, WIDTH, Transform
-from facesketch.faces.morph import morph
+from facesketch.execution.network import Network
+from facesketch.execution.progress import track
+from facesketch.faces.face import Choice, Face
 from facesketch.inputs.images import read_image, write_image
+from facesketch.recognition.matchers import builtin_matcher
+from facesketch.recognition.recogniser import Recogniser
+from facesketch.recognition.subspace import unit
 from training.data import london_faces
 from training.script import arguments
+from training.starter_faces import Composer, Recipe
 
+log = logging.getLogger(__name__)
 SCALE = 2
-BLENDS = """
-    001 014 086 134, 042 043 096 137, 087 034 135 013, 029 018 104 131, 129 099 062 006,
-    067 045 024 036, 081 002 100 118, 070 017 142 105, 135 006 038 094, 033 101 172 031,
-    120 011 081 102, 096 137 042 070, 034 087 129 086, 128 141 026 063, 062 099 129 038,
-    036 067 045 138, 113 013 020 001, 172 105 070 024, 006 135 099 134, 069 132 022 004,
-    002 120 081 014, 043 096 137 024, 013 102 118 038, 101 004 017 131, 099 062 129 094,
-    024 045 067 017, 100 094 014 011, 142 070 004 096, 011 020 113 002, 141 029 138 018,
-    086 134 034 002, 137 042 043 142
+CONTRIBUTORS = Path(__file__).with_name("starter_contributors.json")  # the hair's donor is first
+# Whose hair each face has. Women and men take turns.
+HAIR = """
+    001 042 087 029 129 067 081 017 135 033 120 096 034 128 062 022
+    020 172 006 104 002 043 013 101 099 024 100 063 011 141 086 137
 """
-# The London Set's points round the skin of the face, from the left temple by the brow and chin.
-OUTLINE = [*range(134, 145), 112, 113, 114, *range(133, 124, -1), 111, 110, 109]
-BROWS = slice(71, 87)
-# Its points on the hairline, hair and neck: following them would dent the head.
-LOOSE = [*range(135, 144), *range(145, 158), 183, 184]
+BLENDED = 6
+TRIES = 120  # for each face, and up to five times as many while a contributor comes first
+_KIN = 2  # how many of those blended are of the hair's donor's own group, where it is a small one
+_FRINGED = {"003", "026", "045", "062", "067", "128"}  # their hair covers a brow or a temple
+_CHANGE = 0.7  # of the shape, as a share of the spread of real people's
+_AHEAD = 7  # this many other people should rank ahead of every contributor
+_MARGIN = 0.3  # by this many deviations
+_TRACED = 20  # the fault of a face for which a contributor comes first, or nearly
 
 
-def in_frame(path, points):
-    to_frame = Transform.fit(points[:2], EYES).then(Transform.resize(SCALE))
-    image = to_frame.warp(read_image(path), (WIDTH * SCALE, HEIGHT * SCALE))
-    return image.astype(np.float32), to_frame(points)
+class Judge:
+    """Scores a face against the set's people, in deviations of the scores between those people."""
+
+    def __init__(self, embed, as_query, faces):
+        self.embed, self.as_query = embed, as_query
+        self.people, self.starters = np.array([*map(embed, faces)]), {}
+        between = as_query(self.people) @ self.people.T
+        strangers = between[~np.eye(len(faces), dtype=bool)]
+        self.mean, self.spread = strangers.mean(), strangers.std()
+        # How close a person's nearest stranger usually is.
+        self.usual = np.median(self._standard(np.sort(between, axis=1)[:, -2]))
+
+    def _standard(self, scores):
+        return (scores - self.mean) / self.spread
+
+    def fault(self, face, contributed):
+        """0 for a face that gives nothing away. `contributed` is true for its contributors."""
+        query = self.as_query(self.embed(face))
+        scores = self._standard(self.people @ query)
+        others, closest = np.sort(scores[~contributed]), scores[contributed].max()
+        twin = max((self._standard(one @ query) for one in self.starters.values()), default=0)
+        excesses = closest + _MARGIN - others[-_AHEAD], scores.max() - self.usual, twin - self.usual
+        fault = np.maximum(excesses, 0) @ [1, 1, 0.5]
+        return fault + _TRACED * (closest + _MARGIN > others[-1])
 
 
-def blend(faces):
-    images, shapes = zip(*faces, strict=True)
-    shape = np.mean(shapes, axis=0)
-    firm = np.setdiff1d(np.arange(len(shape)), LOOSE)
-    bent = [morph(i, own[firm], shape[firm], 2e-5) for i, own in zip(images, shapes, strict=True)]
-    face = np.zeros(bent[0].shape[:2], np.uint8)
-    cv2.fillPoly(face, [shape[OUTLINE].astype(np.int32)], 1)
-    depth = cv2.distanceTransform(face, cv2.DIST_L2, 5)
-    # The others' fringes hang on the forehead, so the blend fades out above the brows.
-    below = np.interp(np.arange(len(face)) - shape[BROWS, 1].min(), [-24, -4], [0, 1])[:, None]
-    share = (np.clip(depth / 16 - 0.25, 0, 1) * below).astype(np.float32)[..., None]
-    mean, donor = np.mean(bent, axis=0), bent[0]
-    mean += 0.6 * (mean - cv2.GaussianBlur(mean, (0, 0), 1.5))
+def judges_of(data, faces):
+    ours = builtin_matcher()
+    network = Network((data / "models/mobilefacenet.onnx").read_bytes())
+    theirs = Recogniser.plain(network, "imagenet", 128)
+    embed = lru_cache(1)(partial(ours.embed, drawn=False))
+    return [
+        # Weighed as a sketch is, a face counts for more by its hair and outline.
+        *(Judge(embed, partial(ours.as_query, drawn=drawn), faces) for drawn in (False, True)),
+        Judge(lambda face: unit(theirs.features(face, False)), unit, faces),
+    ]
 
-    def tone(image):
-        return cv2.GaussianBlur(image * share, (0, 0), 14) + 1e-3
 
-    # The seam takes the donor's tone, so that the face joins the neck and ears.
-    mean *= (tone(donor) / tone(mean)) ** 0.9
-    return np.clip(donor + share * (mean - donor), 0, 255).astype(np.uint8)
+class Search:
+    def __init__(self, data):
+        self.london, self.rng = london_faces(data), np.random.default_rng(0)
+        with (data / "london/train/people.csv").open() as file:
+            self.about = {row["face_id"]: row for row in csv.DictReader(file)}
+        self.composer = Composer(self.london, self.usual_shapes, 1)
+        faces = [Face(read_image(path), points[:2]) for path, points in self.london.values()]
+        self.judges = judges_of(data, faces)
+
+    def _like(self, name, key):
+        return [n for n in self.london if self.about[n][key] == self.about[name][key]]
+
+    def usual_shapes(self, shapes):
+        def mean(names):
+            return np.mean([shapes[name] for name in names], axis=0)
+
+        def usual(name):
+            group = self._like(name, "face_eth")
+            trust = (len(group) - 1) / len(group)  # a group of one says nothing
+            return mean(self._like(name, "face_gender")) + trust * (mean(group) - mean(shapes))
+
+        return {name: usual(name) for name in shapes}
+
+    def _change(self):
+        """A draw from the normal distribution of people's departures from the usual shape."""
+        departures = np.array(list(self.composer.peculiarities.values()))
+        return np.tensordot(
+            unit(self.rng.standard_normal(len(departures))) * _CHANGE, departures, 1
+        )
+
+    def _faces(self, hair, kept):
+        """`BLENDED` people: those `kept`, and a new one in each place that holds None."""
+        same_sex, group = self._like(hair, "face_gender"), self._like(hair, "face_eth")
+        faces = list(kept)
+        for place in range(BLENDED):
+            if faces[place] is None:
+                free = {*self.london} - {hair, *faces} - _FRINGED
+                is_kin = place < _KIN and len(group) < len(same_sex) and free & {*group}
+                faces[place] = str(
+                    self.rng.choice(sorted(free & {*(group if is_kin else same_sex)}))
+                )
+        return tuple(faces)
+
+    def _varied(self, recipe):
+        if self.rng.random() < 0.5:
+            usual = self.composer.usual[recipe.hair]
+            change = 0.8 * (recipe.shape - usual) + 0.6 * self._change()
+            # No more unusual than before, or the search would end in caricatures.
+            size = np.linalg.norm(recipe.shape - usual) / np.linalg.norm(change)
+            return replace(recipe, shape=usual + change * min(size, 1))
+        dropped = self.rng.integers(BLENDED)
+        kept = [None if place == dropped else name for place, name in enumerate(recipe.faces)]
+        return replace(recipe, faces=self._faces(recipe.hair, kept))
+
+    def _fault(self, recipe):
+        face = Face(self.composer.compose(recipe))
+        contributed = np.isin(list(self.london), recipe.contributors)
+        return sum(judge.fault(face, contributed) for judge in self.judges)
+
+    def recipe_for(self, hair):
+        best, least = None, np.inf
+        for attempt in range(5 * TRIES):
+            if attempt < TRIES // 8:
+                shape = self.composer.usual[hair] + self._change()
+                recipe = Recipe(hair, self._faces(hair, [None] * BLENDED), shape)
+            else:
+                recipe = self._varied(best)
+            if (fault := self._fault(recipe)) < least:
+                best, least = recipe, fault
+            if least == 0 or (attempt >= TRIES and least < _TRACED):
+                break
+        log.info("hair of %s: fault %.2f after %d tries", hair, least, attempt + 1)
+        return best
+
+    def keep(self, path):
+        """Later faces must differ from this one."""
+        for judge in self.judges:
+            judge.starters[path] = judge.embed(Choice(aligned=True).only(path))
 
 
 def main():
-    london = london_faces(arguments(__doc__).data)
-    for number, names in enumerate(BLENDS.split(","), 1):
-        photo = blend([in_frame(*london[name]) for name in names.split()])
-        write_image(assets.STARTER_PHOTOS / f"{number:02}.jpg", photo)
+    search = Search(arguments(__doc__).data)
+    large = Composer(search.london, search.usual_shapes, SCALE)
+    contributors = json.loads(CONTRIBUTORS.read_text()) if CONTRIBUTORS.exists() else {}
+    hairs = {assets.STARTER_PHOTOS / f"{n:02}.jpg": hair for n, hair in enumerate(HAIR.split(), 1)}
+    missing = [path for path in hairs if not path.exists()]
+    for path in hairs.keys() - missing:
+        search.keep(path)
+    for path in track(missing, "Seeking faces", len(missing)):
+        recipe = search.recipe_for(hairs[path])
+        write_image(path, large.compose(recipe))
+        search.keep(path)
+        contributors[path.stem] = " ".join(recipe.contributors)
+        CONTRIBUTORS.write_text(json.dumps(contributors, indent=1, sort_keys=True) + "\n")
 
 
 if __name__ == "__main__":
