@@ -18,7 +18,7 @@ from facesketch.faces.frame import EYES, Transform
 PHOTOS = sorted(assets.STARTER_PHOTOS.glob("*.jpg"))
 SKETCHES = sorted(assets.STARTER_SKETCHES.glob("*.jpg"))
 _OLD = Path(__file__).parent / "fixtures/faces-v1"
-# The first release's starter faces, by number, from which the stored styles and galleries were made.
+# The first release's starter faces, by number. The stored styles and galleries are of these.
 OLD_PHOTOS, OLD_SKETCHES = (
     {int(file.stem[-2:]): file for file in _OLD.glob(f"{kind}-*")} for kind in ("photo", "sketch")
 )
