@@ -91,7 +91,7 @@ export function ReviewView(_, onLeave) {
       ? [`the case ${search.case}`, link(`cases/${search.case_number}`)]
       : [`search ${search.number}`, link(`search/${search.number}`, { show: 1 })];
     const back = h("a", { href: address }, `Back to ${from}`);
-    const title = `${shortlist ? "Shortlist:" : "Candidate"} ${place + 1} of ${people.length}`;
+    const title = `${shortlist ? "Person" : "Candidate"} ${place + 1} of ${people.length}`;
     const queries = person?.lead.sketch === search.sketch ? search.queries.length : 1;
     return [
       spread(

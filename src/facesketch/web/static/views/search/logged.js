@@ -160,6 +160,11 @@ function Workbench(first) {
         version !== search.version
           ? `This list is for version ${search.version}. Search again to use version ${version}.`
           : "The settings have changed since this list was made. Search again to use them.",
+        version !== search.version && button(
+          `See version ${search.version}`,
+          () => amend({ version: search.version }),
+          { look: "small" },
+        ),
       ),
       isShown
         ? [verdict(search), shortlistStrip(search), candidateTiles(search), smallPrint(search)]

@@ -36,7 +36,7 @@ export const termFacts = (search) => ({
 
 export function searchFacts(search) {
   const names = search.queries.map(({ name, kind }) => shortId(name) + (kind ? ` (${kind})` : ""));
-  const version = search.version > 0 ? `, version ${search.version}` : "";
+  const version = search.version > 0 && !search.sitting ? `, version ${search.version}` : "";
   const edits = search.sitting ? `; ${count(search.edits, "edit")}` : "";
   return h("div", { class: "search-facts" }, facts(termFacts(search)), facts({
     Query: names.join(" + ") + version,
