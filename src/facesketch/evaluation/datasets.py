@@ -161,14 +161,6 @@ class Data:
         return [to_rgb(Choice(aligned=True).only(file).as_photo()) for file in files]
 
 
-def groups_of(sitters: Sequence[Sitter]) -> dict[str, np.ndarray]:
-    """Who is in each self-reported group."""
-    groups = {"everyone": np.ones(len(sitters), bool)}
-    for labels in np.array([(one.gender, one.ethnicity) for one in sitters]).T:
-        groups |= {str(label): labels == label for label in np.unique(labels)}
-    return groups
-
-
 def rows_of(path: Path, *columns: str) -> list[list[str]]:
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:

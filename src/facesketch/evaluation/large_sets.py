@@ -25,7 +25,7 @@ class Listed:
         return np.sort(np.unique(self.people, return_index=True)[1])
 
 
-def _by_stem(folder: Path) -> dict[str, Path]:
+def by_stem(folder: Path) -> dict[str, Path]:
     return {file.stem: file for file in list_images(folder)}
 
 
@@ -35,7 +35,7 @@ def fs2k(data: Data) -> tuple[Listed, list[Path]]:
     stems, people, sittings = np.array(
         rows_of(folder / "people.csv", "stem", "person", "sitting")
     ).T
-    photos, sketches = (_by_stem(folder / side) for side in ("photos", "sketches"))
+    photos, sketches = (by_stem(folder / side) for side in ("photos", "sketches"))
     return Listed([photos[s] for s in stems], people, sittings), [sketches[s] for s in stems]
 
 
@@ -53,9 +53,9 @@ def fairface(data: Data) -> tuple[list[Path], np.ndarray, np.ndarray]:
 
 def ar_sessions(data: Data) -> tuple[dict[int, list[Path]], list[Path], np.ndarray]:
     """Everybody's photo for each of `AR_LATER`, the test people's sketches, and whose they are."""
-    folder, sketches = data.place("ar-sessions"), _by_stem(data.place("ar") / "test/sketches")
+    folder, sketches = data.place("ar-sessions"), by_stem(data.place("ar") / "test/sketches")
     people = rows_of(folder / "people.csv", "person", "cufs_part", "cufs_stem")
-    files = _by_stem(folder)
+    files = by_stem(folder)
     photos = {n: [files[f"{person}-{n}"] for person, *_ in people] for n in AR_LATER}
     tested = [number for number, (_, part, _) in enumerate(people) if part == "test"]
     return photos, [sketches[people[number][2]] for number in tested], np.array(tested)

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from facesketch.evaluation import conditions
+from facesketch.evaluation import conditions, portraits
 from facesketch.evaluation.bench import WEIGHTS, Bench, Images
 from facesketch.evaluation.datasets import SPLITS, Pairs
 from facesketch.evaluation.metrics import METRICS
@@ -64,6 +64,10 @@ def run(bench: Bench) -> Report:
     _robustness(bench, report, *splits["cuhk"])
     if "cufsf" in splits:
         _artists(bench, report, {name: splits[name] for name in ("cuhk", "cufsf")})
+    if data.wants("fs2k", "no everyday portrait is scored against an artist's"):
+        portraits.by_artist(bench, report)
+    if data.wants("celebamask", "the outlines are not checked"):
+        portraits.outlines(bench, report)
     return report
 
 

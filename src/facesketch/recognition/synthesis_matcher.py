@@ -10,6 +10,7 @@ from facesketch import archive
 from facesketch.errors import SettingsError, StyleError
 from facesketch.execution.executor import Executor
 from facesketch.faces.face import Face
+from facesketch.portrait.guide import network_of
 from facesketch.portrait.methods import method_from_json, method_to_json, name_of_method
 from facesketch.recognition.appearance import appearance, covered, mirrored
 from facesketch.recognition.calibration import Calibration
@@ -101,6 +102,11 @@ class SynthesisMatcher(Matcher):
 
     def calibration_for(self, drawn: bool) -> Calibration:
         return self.calibration if drawn else self.calibration.unmeasured()
+
+    def fingerprint(self) -> bytes:
+        """Where a guide draws the gallery's photos, retraining it changes their vectors."""
+        guided = self.direction.to_sketch and not self.method.patches_only
+        return self.content + (network_of(self.direction).model if guided else b"")
 
     def learnt(self) -> tuple[dict[str, Any], archive.Arrays]:
         """All of it but the pairs, which a style holds already."""
