@@ -46,6 +46,8 @@ def run(data, _):
     rows = []
     for name, found in {**ways, "The photo itself": own}.items():
         first = ranks(-np.linalg.norm(found[:, None] - other, axis=2)) == 1
-        rows.append([name, f"{np.linalg.norm(found - own, axis=1).mean():.3f}", f"{first.mean():.0%}"])
+        rows.append(
+            [name, f"{np.linalg.norm(found - own, axis=1).mean():.3f}", f"{first.mean():.0%}"]
+        )
     header = ["Look", "Distance to the photo drawn", "Another photo ranked first"]
     table(f"Likeness of {len(drawn)} LFW test people", header, rows)

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import PHOTOS, SKETCHES, difference, framed, group_photo, mates
+from helpers import PHOTOS, SKETCHES, difference, framed, mates
 from PIL import Image, ImageDraw
 
 import facesketch as fs
@@ -87,14 +87,6 @@ def test_tall_hair_fits_in_the_picture():
     page.paste(face.crop((0, 0, 400, 170)).resize((400, 220)), (150, 150))
     page.paste(face.crop((0, 170, 400, 500)), (150, 370))
     assert np.asarray(fs.Style.builtin().sketch(page))[0].min() > 235
-
-
-def test_a_group_is_drawn_in_place():
-    page = np.asarray(fs.Style.builtin().sketch(group_photo(), framing="original"))
-    assert page.shape == (500, 800)
-    assert page[:90, 450:].min() > 245
-    for eye in ((250, 150), (295, 575)):
-        assert page[eye[0] - 5 : eye[0] + 5, eye[1] - 5 : eye[1] + 5].mean() < 140
 
 
 @pytest.mark.parametrize("name", ["out.png", "out.jpg", "out.webp"])

@@ -1,10 +1,11 @@
 """Rebuild `assets/complexion.onnx`, which says how bright a face's skin is in a usual photo.
 
-Its target is the skin's own level in evenly lit photos, which it cannot see, since the input is
-divided by that level. Each photo's exposure is noise that averages out.
-No label of a group is used.
+A photo's own skin level is mostly its exposure and its light. So the target is the mean level of
+the faces that look most like it, in which those average out, and only partly its own. No label of a
+group is used.
 """
 
+import faiss
 import numpy as np
 from torch import nn
 
@@ -16,25 +17,40 @@ from facesketch.faces.parser import skin_level
 from facesketch.files import write_whole
 from facesketch.inputs.images import is_grey, read_image, to_grey
 from facesketch.learning.fitting import block, export, fit, tensor
-from facesketch.portrait.complexion import CROP_EYES, FILE, LUMA, SIDE, complexion_input
+from facesketch.portrait.complexion import CROP_EYES, FILE, LUMA, SIDE, USUAL, complexion_input
+from facesketch.recognition.subspace import unit
 from training.faces import Faces
 from training.script import CHECKPOINTS, arguments
+from training.teacher import Teacher
 
 STEPS, BATCH = 2500, 48
-_EVEN = 0.3  # the most that the logs of the two cheeks may differ
-_CHEEKS = np.s_[20:30, 8:17], np.s_[20:30, 31:40]
+LOOKALIKES = 30
+# The lookalikes' share is over 1, since a mean of them falls short of the darkest and the lightest.
+OWN_SHARE, LOOKALIKES_SHARE = 0.2, 1.7
 
 
-def evenly_lit(data, faces, *, validation):
-    """Colour crops, and the grey level of each one's skin."""
-    numbers = faces.where(validation=validation, drawn=False, sources=("fairface", "utkface"))
-    for row in faces.rows[numbers]:
-        eyes = Transform(row["to_canvas"]).inverse(frontal_eyes(row["points"]))
-        crop = Transform.fit(eyes, CROP_EYES).warp(read_image(data / row["file"]), (SIDE, SIDE))
-        left, right = (np.log(crop[cheek].mean() + 1) for cheek in _CHEEKS)
-        # A photo with no light pixel at all is simply underexposed.
-        if not is_grey(crop) and abs(left - right) < _EVEN and crop.max() > 130:
-            yield crop, float(skin_level(crop, CROP_EYES) @ LUMA)
+def examples(data, faces, vectors, *, validation):
+    """Colour crops, each with its target. `vectors` are the recogniser's teacher's."""
+    crops, levels, numbers = [], [], []
+    for source in ("fairface", "utkface"):
+        own = []
+        for number in faces.where(validation=validation, drawn=False, sources=(source,)):
+            row = faces.rows[number]
+            eyes = Transform(row["to_canvas"]).inverse(frontal_eyes(row["points"]))
+            crop = Transform.fit(eyes, CROP_EYES).warp(read_image(data / row["file"]), (SIDE, SIDE))
+            if not is_grey(crop):
+                crops.append(crop)
+                numbers.append(number)
+                own.append(np.log(skin_level(crop, CROP_EYES) @ LUMA))
+        levels += [*(own - np.median(own))]  # FairFace's photos are the dimmer
+    levels, vectors = np.array(levels), unit(vectors[numbers] - vectors[numbers].mean(axis=0))
+    nearest = faiss.knn(vectors, vectors, LOOKALIKES + 1)[1][:, 1:]
+    targets = USUAL + OWN_SHARE * levels + LOOKALIKES_SHARE * levels[nearest].mean(axis=1)
+    return list(zip(crops, targets, strict=True))
+
+
+def planes_of(crop):
+    return complexion_input(crop, float(skin_level(crop, CROP_EYES) @ LUMA))
 
 
 def varied(rng, crop):
@@ -45,20 +61,21 @@ def varied(rng, crop):
         crop = np.dstack([to_grey(crop)] * 3)
     gain = np.exp(rng.normal(0, 0.25)) * np.exp(rng.normal(0, 0.03, 3) * (not is_grey(crop * 255)))
     crop = (crop ** float(np.exp(rng.normal(0, 0.1))) * np.float32(255 * gain)).clip(0, 255)
-    return complexion_input(crop, float(skin_level(crop, CROP_EYES) @ LUMA))
+    return planes_of(crop)
 
 
 def main():
     options, rng = arguments(__doc__, STEPS), np.random.default_rng(0)
     faces = Faces.load(options.data)
-    training, validation = ([*evenly_lit(options.data, faces, validation=v)] for v in (False, True))
+    vectors = Teacher(options.data, faces).vectors
+    training, validation = (examples(options.data, faces, vectors, validation=v) for v in (0, 1))
     net = nn.Sequential(
         *(block(3, 24, 2, size=4), block(24, 32, 2), block(32, 48, 2), block(48, 48, 2)),
         *(nn.Flatten(), nn.Dropout(0.2), nn.Linear(48 * 9, 1)),
     )
 
-    def error(inputs, examples):
-        wanted = tensor([np.log(skin / 255) for _, skin in examples])
+    def error(inputs, some):
+        wanted = tensor([target for _, target in some])
         return (net(tensor(inputs))[:, 0] - wanted).square().mean()
 
     def loss_at(_):
@@ -66,8 +83,8 @@ def main():
         return 10 * error([varied(rng, crop) for crop, _ in some], some)
 
     def report():
-        left = error([complexion_input(*one) for one in validation], validation).sqrt()
-        return f"error {left:.3f} of a spread of {np.log([s for _, s in validation]).std():.3f}"
+        left = error([planes_of(crop) for crop, _ in validation], validation).sqrt()
+        return f"error {left:.3f} of a spread of {np.std([t for _, t in validation]):.3f}"
 
     fit(net, loss_at, options.steps, 3e-3, CHECKPOINTS / "complexion.pt", report, muon=True)
     write_whole(assets.FOLDER / FILE, export(net, (1, 3, SIDE, SIDE)))

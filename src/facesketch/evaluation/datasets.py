@@ -69,8 +69,6 @@ class Sitter:
 
     neutral: Path
     smiling: Path
-    gender: str
-    ethnicity: str
 
 
 @dataclass
@@ -148,10 +146,8 @@ class Data:
     def london(self, split: str) -> list[Sitter]:
         folder = self.place("london") / split
         return [
-            Sitter(folder / f"neutral/{name}.jpg", folder / f"smiling/{name}.jpg", *groups)
-            for name, *groups in rows_of(
-                folder / "people.csv", "face_id", "face_gender", "face_eth"
-            )
+            Sitter(folder / f"neutral/{name}.jpg", folder / f"smiling/{name}.jpg")
+            for (name,) in rows_of(folder / "people.csv", "face_id")
         ]
 
     def hard_photos(self, prefix: str) -> list[np.ndarray]:

@@ -41,7 +41,11 @@ def fs2k_pairs(data: Data, split: str, style: str, most: int | None = None) -> P
         except NoFaceError:
             return None
         sketch = Choice(eyes=face.eyes).only(drawings[stem]).as_sketch()
-        return f"fs2k-{style}/{stem}", to_rgb(face.as_photo()), levels(sketch, keep_depth=True)[sketch]
+        return (
+            f"fs2k-{style}/{stem}",
+            to_rgb(face.as_photo()),
+            levels(sketch, keep_depth=True)[sketch],
+        )
 
     step = max(len(stems) // most, 1) if most else 1
     names, *images = zip(*filter(None, each(read, stems[::step][:most])), strict=True)
@@ -71,7 +75,9 @@ def by_artist(bench: Bench, report: Report) -> None:
         report.pictures(table.title, {"Input": test.photos, "Real": test.sketches, **made})
 
 
-def stray_and_blank(drawn: np.ndarray, photo: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+def stray_and_blank(
+    drawn: np.ndarray, photo: np.ndarray, labels: np.ndarray
+) -> tuple[float, float]:
     """The shares of a picture that are marks far outside the person, and that are dark hair, hat
     or clothes far from any mark."""
 

@@ -16,6 +16,7 @@ from facesketch.faces.parser import FEATURES, HEAD, WHOLE_BODY, Region, View
 from facesketch.inputs.images import to_rgb
 
 OF_THE_FACE = Region.FACE, Region.EYES, Region.BROWS, Region.GLASSES, Region.LIPS, Region.MOUTH
+_LARGEST_NEEDED = 96  # pixels between the eyes, in any `Person.view`
 _FEATHER = 0.12  # the share of a view's width over which it gives way to the wider view
 
 
@@ -69,9 +70,25 @@ class Person:
         return parser.upright(self.eyes)
 
     @cached_property
+    def _reduced(self) -> tuple[np.ndarray, Transform]:
+        """The image, halved while the face stays large enough, and the way back from it."""
+        image, factor = self.face.image, 1
+        while 1 / (self.upright.scale * factor) > 2 * _LARGEST_NEEDED and min(image.shape[:2]) > 1:
+            even = image[: len(image) // 2 * 2, : image.shape[1] // 2 * 2]
+            image = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            factor *= 2
+        return image, Transform.resize(factor)
+
+    def view(self, to_view: Transform, size: tuple[int, int]) -> np.ndarray:
+        """The image in RGB, through a transform that leaves the face fairly small."""
+        image, to_image = self._reduced
+        return to_rgb(to_image.then(to_view).warp(image, size))
+
+    @cached_property
     def skin(self) -> np.ndarray:
         """The colour of the lit skin, as red, green and blue."""
-        return np.broadcast_to(parser.skin_level(self.face.image, self.eyes), 3)
+        image, to_image = self._reduced
+        return np.broadcast_to(parser.skin_level(image, to_image.inverse(self.eyes)), 3)
 
     @cached_property
     def picture_box(self) -> np.ndarray:
@@ -83,6 +100,16 @@ class Person:
     def _head(self) -> _Parsed:
         return self._parsed(HEAD)
 
+    @cached_property
+    def _features(self) -> _Parsed:
+        return self._parsed(FEATURES)
+
+    def features(self, to_page: Transform, size: tuple[int, int]) -> Regions:
+        """The regions that the closest view shows, smoothly enlarged. It holds only the face."""
+        onto, odds = self._features.to_image.then(to_page), np.log(self._features.chances + 1e-3)
+        chances = np.exp([onto.warp(plane, size) for plane in odds])
+        return Regions(chances / chances.sum(axis=0))
+
     def _parsed(self, view: View) -> _Parsed:
         box = np.reshape(view.box, (2, 2))
         low, high = np.clip(self.picture_box + np.array([[-0.1], [0.1]]), *box)
@@ -90,7 +117,7 @@ class Person:
         width, height = (cells * parser.STRIDE).astype(int).tolist()
         middle = -low * view.eye_distance
         to_view = self.upright.then(Transform(np.c_[np.eye(2) * view.eye_distance, middle]))
-        pixels = to_rgb(to_view.warp(self.face.image, (width, height)))
+        pixels = self.view(to_view, (width, height))
         inside = to_view.covered(self.face.image.shape[1::-1], (width, height))
         network, skin = load_network(assets.FOLDER / parser.FILE), float(self.skin.mean())
 
@@ -127,7 +154,7 @@ class Person:
             _lay(chances, self._parsed(WHOLE_BODY), to_page)
         _lay(chances, self._head, to_page)
         if close:
-            _lay(chances, self._parsed(FEATURES), to_page, within=OF_THE_FACE)
+            _lay(chances, self._features, to_page, within=OF_THE_FACE)
         chances[1:] *= _joined_to_the_face(chances)
         chances[Region.BACKGROUND] = 1 - chances[1:].sum(axis=0)
         return Regions(chances)

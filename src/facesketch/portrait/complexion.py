@@ -2,6 +2,7 @@
 
 A small network sees the face with its brightness divided out. From what is left, such as the
 highlights, the hue and the whites of the eyes, it says how bright such skin is in a usual photo.
+The picture's brightest part, which is often something white, is a second clue.
 """
 
 import numpy as np
@@ -10,12 +11,16 @@ from facesketch import assets
 from facesketch.execution.network import load_network
 from facesketch.faces.frame import Transform
 from facesketch.faces.regions import Person
-from facesketch.inputs.images import to_rgb
 from facesketch.portrait.tone import BLACK_LEVEL, Light
 
 FILE = "complexion.onnx"
 SIDE, CROP_EYES = 48, np.array([[13.5, 14.0], [33.5, 14.0]])
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+# Logs of lit skin's ratio to white: the median person's in a well exposed photo, and the extremes.
+USUAL, _DARKEST, _LIGHTEST = -0.45, -1.4, -0.15
+# Of the network's judgement, and of the skin against the brightest part of the picture.
+_WEIGHTS, _USUAL_CLUES = np.array([1.0, 0.4]), np.array([USUAL, -0.3])
+_SAMPLED = 160  # pixels along the picture's side, among which that part is sought
 
 
 def complexion_input(crop: np.ndarray, skin: float) -> np.ndarray:
@@ -26,8 +31,12 @@ def complexion_input(crop: np.ndarray, skin: float) -> np.ndarray:
 
 def light_of(person: Person) -> Light:
     skin = float(person.skin @ LUMA)
-    crop = to_rgb(Transform.fit(person.eyes, CROP_EYES).warp(person.face.image, (SIDE, SIDE)))
+    crop = person.view(Transform.fit(person.eyes, CROP_EYES), (SIDE, SIDE))
     planes = complexion_input(crop, skin)
-    against_white = load_network(assets.FOLDER / FILE)(np.array([planes, planes[..., ::-1]]))[0]
+    judged = load_network(assets.FOLDER / FILE)(np.array([planes, planes[..., ::-1]]))[0].mean()
+    step = max(max(person.face.grey.shape) // _SAMPLED, 1)
+    brightest = np.quantile(person.face.grey[::step, ::step], 0.995)
+    clues = np.array([judged, max(np.log(skin / (brightest + 1)), _DARKEST)])
+    against_white = np.clip(USUAL + _WEIGHTS @ (clues - _USUAL_CLUES), _DARKEST, _LIGHTEST)
     level = float(np.log(skin + BLACK_LEVEL))
-    return Light(level, level - float(against_white.mean()))
+    return Light(level, level - float(against_white))

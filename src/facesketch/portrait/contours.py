@@ -22,7 +22,7 @@ _START, _STOP = 0.1, 0.04  # the heights of a ridge at which a line is begun, an
 
 def _seen(person: Person, to_view: Transform, size: tuple[int, int]) -> np.ndarray:
     """H×W×3: the darkness of the lines, and the cosine and sine of twice the strokes' angle."""
-    photo = to_view.warp(person.face.image, size)
+    photo = person.view(to_view, size)
     planes = guide.sketch_planes(guide.builtin_guide(), guide.photo_input(photo, person.skin))
     darkness = 1 - np.tensordot(_ARTISTS, planes.artists, 1)
     return cv2.merge([darkness, *planes.direction])
@@ -75,6 +75,9 @@ def stroke_direction(
     fine = tone - blur(tone, max(0.025 * eye_distance, 1))
     seen = structure_tensor(fine, 0.035 * eye_distance)
     doubled = seen[:2] / (seen[2] + np.float32(3e-4))
+    # Cropped hair has no strands, only specks that point every way, so it takes the wider flow.
+    wider = np.array([blur(part, 0.15 * eye_distance) for part in doubled])
+    doubled = doubled * ramp(cv2.magnitude(*doubled), 0.2, 0.7) + wider
     outline = structure_tensor(blur(regions.of(Region.HAIR), 1), 0.25 * eye_distance)
     doubled += 0.2 * outline[:2] / (outline[2] + np.float32(1e-5)) + 1.5 * guessed
     return unit_vectors(np.array([blur(part, 0.03 * eye_distance) for part in doubled]))

@@ -13,12 +13,15 @@ from facesketch.inputs.images import to_grey, to_rgb
 from facesketch.portrait.complexion import light_of
 from facesketch.portrait.contours import contours, guide_planes, stroke_direction
 from facesketch.portrait.drawing import Drawing
+from facesketch.portrait.features import feature_lines
 from facesketch.portrait.filters import blur, mean_within, mix, ramp, resized
 from facesketch.portrait.framing import Scene
+from facesketch.portrait.strokes import Strokes
 from facesketch.portrait.tone import Light, tone_of
 
 _COARSE_EYE_DISTANCE = 75  # pixels; regions and broad tones need no more on the smallest face
 _COARSE_SIDE = 1100
+_CLEAR_OF_FEATURES = 0.085  # eye distances across, around the lines of the eyes and the mouth
 
 
 def draft(scene: Scene, mask: np.ndarray | None = None) -> Drawing:
@@ -31,28 +34,63 @@ def draft(scene: Scene, mask: np.ndarray | None = None) -> Drawing:
     reduce = Transform.resize(coarse[0] / size[0], coarse[1] / size[1])
     to_coarse, eye_distance = scene.to_page.then(reduce), scene.eye_distance * shrink
 
-    regions = regions_of(people, to_coarse, coarse)
-    guided = guide_planes(people, to_coarse, coarse)
-    photo = to_rgb(scene.to_page.warp(people[0].face.image, size))
-    small = resized(photo, coarse).astype(np.float32)
-    if mask is None:
-        presence = _matte(photo, small, regions, eye_distance)
-    else:
-        presence = scene.to_page.warp(mask, size) / np.float32(255)
-        regions = regions.cut_to(resized(presence, coarse).clip(0, 1))
+    regions, (guided, photo) = both(
+        lambda: regions_of(people, to_coarse, coarse),
+        lambda: (
+            guide_planes(people, to_coarse, coarse),
+            to_rgb(scene.to_page.warp(people[0].face.image, size)),
+        ),
+    )
+    darkness, *guessed_direction = cv2.split(guided)
+    small, fading = (
+        resized(photo, coarse).astype(np.float32),
+        cv2.resize(scene.fading(regions), size),
+    )
+    own_matte = None if mask is None else scene.to_page.warp(mask, size) / np.float32(255)
+    if own_matte is not None:
+        regions = regions.cut_to(resized(own_matte, coarse).clip(0, 1))
 
-    light, nose = _light(people, to_coarse, coarse), _noses(people, to_coarse, coarse)
-    tone = tone_of(to_grey(photo), regions, light, nose, eye_distance)
-    darkness, *doubled = cv2.split(guided)
-    lines, direction = both(
-        lambda: contours(darkness, regions, eye_distance).moved(reduce.inverse),
-        lambda: stroke_direction(resized(tone, coarse), np.array(doubled), regions, eye_distance),
-    )
-    presence = presence * cv2.resize(scene.fading(regions), size)
-    hues = _hues(small, regions)
+    def shading() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        light, nose = _light(people, to_coarse, coarse), _noses(people, to_coarse, coarse)
+        tone = tone_of(to_grey(photo), regions, light, nose, eye_distance)
+        along = stroke_direction(
+            resized(tone, coarse), np.array(guessed_direction), regions, eye_distance
+        )
+        return (
+            tone,
+            along,
+            _matte(photo, small, regions, eye_distance) if own_matte is None else own_matte,
+        )
+
+    def outlines() -> list[Strokes]:
+        features = Strokes.joined([*map(feature_lines, people)]).moved(scene.to_page)
+        lines = contours(darkness, regions, eye_distance).moved(reduce.inverse)
+        lines = _apart_from(features, lines, size, scene.eye_distance)
+        shown = fading if own_matte is None else fading * cv2.dilate(own_matte, np.ones((5, 5)))
+        return [one.cut(one.read(shown) > 0.3) for one in (lines, features)]
+
+    (tone, direction, matte), (lines, features) = both(shading, outlines)
     return Drawing(
-        tone, presence, lines, direction, regions, hues, scene.eye_distance, np.zeros_like(tone)
+        tone=tone,
+        presence=matte * fading,
+        lines=lines,
+        features=features,
+        direction=direction,
+        regions=regions,
+        hues=_hues(small, regions),
+        eye_distance=scene.eye_distance,
+        finished=np.zeros_like(tone),
     )
+
+
+def _apart_from(
+    features: Strokes, lines: Strokes, size: tuple[int, int], eye_distance: float
+) -> Strokes:
+    """The `lines`, less those that would double the `features`."""
+    shrink = Transform.resize(0.25)
+    wide = features.drawn_with(_CLEAR_OF_FEATURES * eye_distance, taper=0).moved(shrink)
+    taken = wide.rasterised((size[0] // 4 + 1, size[1] // 4 + 1))
+    return lines.cut(lines.moved(shrink).read(taken) < 128)
 
 
 def _matte(

@@ -19,6 +19,7 @@ class Drawing:
     tone: H×W, from 0 for bare paper to 1 for black.
     presence: H×W; 1 on the people, falling to 0 on the background and where the drawing fades out.
     lines: the contours that an artist would draw. Each point's pressure is their strength.
+    features: the eyes and the mouth, with their own widths.
     direction: h×w×2 unit vectors, along which hair and folds run.
     regions: hair, eyes, clothes and so on, h×w.
     hues: h×w×3, the log of each colour's ratio to the strongest of the three.
@@ -30,6 +31,7 @@ class Drawing:
     tone: np.ndarray
     presence: np.ndarray
     lines: Strokes
+    features: Strokes
     direction: np.ndarray
     regions: Regions
     hues: np.ndarray
@@ -57,9 +59,18 @@ class Drawing:
         chances[Region.HAIR] = cv2.threshold(blur(small, eye_distance / 25), 0.3, 1, 0)[1]
         chances[Region.FACE] = 1 - chances[Region.HAIR]
         direction = unit_vectors(structure_tensor(small, eye_distance / 30))
-        lines = Strokes.along(np.empty((0, 2), np.float32), np.empty(0, np.int64))
         hues, finished = np.zeros((*small.shape, 3), np.float32), np.ones_like(tone)
-        return cls(tone, presence, lines, direction, Regions(chances), hues, eye_distance, finished)
+        return cls(
+            tone,
+            presence,
+            Strokes.none(),
+            Strokes.none(),
+            direction,
+            Regions(chances),
+            hues,
+            eye_distance,
+            finished,
+        )
 
     def with_sketch(self, tone: np.ndarray, share: np.ndarray) -> "Drawing":
         """With a finished sketch in place of that `share` of its own tone."""

@@ -105,7 +105,7 @@ def head_box(person: Person, aspect: float, bleeds: bool) -> np.ndarray:
     high = np.maximum(high, low + 1)
 
     width = max(high[0] - low[0], (high[1] - low[1]) * aspect)
-    cut = bleeds and low[1] == photo_low[1]  # the photo cuts the hair, so the page does too
+    cut = bleeds and head[:, 1].min() < photo_low[1] + 0.1  # by the photo, and so by the page too
     if cut:
         width = max(min(width, 1.1 * (photo_high[1] - low[1]) * aspect), 0.8 * width)
         width = max(width, (high[1] - low[1]) * aspect)

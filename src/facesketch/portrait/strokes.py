@@ -32,6 +32,10 @@ class Strokes:
         return cls(points, counts, ones, ones)
 
     @classmethod
+    def none(cls) -> "Strokes":
+        return cls.along(np.empty((0, 2), np.float32), np.empty(0, np.int64))
+
+    @classmethod
     def joined(cls, parts: Sequence["Strokes"]) -> "Strokes":
         fields = zip(*((p.points, p.counts, p.widths, p.pressures) for p in parts), strict=True)
         return cls(*map(np.concatenate, fields))
@@ -64,6 +68,14 @@ class Strokes:
     def only(self, kept: np.ndarray) -> "Strokes":
         own = self.each_point(kept)
         return Strokes(self.points[own], self.counts[kept], self.widths[own], self.pressures[own])
+
+    def cut(self, kept: np.ndarray) -> "Strokes":
+        """With only these points. A stroke is broken where it loses some."""
+        begins = ~np.roll(kept, 1)
+        begins[self.starts] = True
+        counts = np.bincount(np.cumsum(begins & kept)[kept])[1:]
+        pieces = Strokes(self.points[kept], counts, self.widths[kept], self.pressures[kept])
+        return pieces.only(counts > 1)
 
     def drawn_with(
         self, width: np.ndarray | float, pressure: np.ndarray | float = 1, taper: float = 3

@@ -18,14 +18,15 @@ from facesketch.portrait.filters import blur, mean_within, mix, ramp, resized
 BLACK_LEVEL = 6  # grey levels added before taking logs, so that noise in the darks stays small
 
 # Each curve gives a value from the log of the ratio to white.
-_LIT_SKIN = [-1.7, -1.2, -0.75, -0.4, -0.2], [0.6, 0.7, 0.83, 0.94, 0.975]
-_HAIR = [-2.8, -2.0, -1.2, -0.5, 0.0], [0.27, 0.37, 0.53, 0.73, 0.83]
-_CLOTH = [-3.0, -2.0, -1.0, -0.35, 0.0], [0.36, 0.48, 0.7, 0.9, 0.975]
+_LIT_SKIN = [-1.3, -0.85, -0.62, -0.42, -0.2], [0.63, 0.74, 0.86, 0.95, 0.985]
+_HAIR = [-2.8, -2.0, -1.2, -0.5, 0.0], [0.22, 0.34, 0.53, 0.76, 0.85]
+_CLOTH = [-3.0, -2.0, -1.0, -0.35, 0.0], [0.38, 0.5, 0.73, 0.92, 0.98]
 # The share of the lit skin's value, from the log of the ratio to the lit skin.
-_SHADOW = [-2.6, -1.7, -1.0, -0.5, -0.15, 0.05, 0.8], [0.06, 0.2, 0.47, 0.75, 0.95, 1.02, 1.6]
+_SHADOW = [-2.4, -1.6, -1.0, -0.5, -0.15, 0.05, 0.7], [0.05, 0.16, 0.42, 0.72, 0.94, 1.03, 1.7]
 
 _LIGHT_REACH, _LIGHT_EVENED = 0.4, 0.6  # uneven light: how broad it is, and the share taken out
 _CREASE_REACH, _CREASES_SOFTENED = 0.11, 0.45  # the same, for folds and bags in the skin
+_BROWS_DEEPENED = 0.12
 _LOCK_REACH = 0.3  # within which hair and cloth are given contrast
 
 
@@ -71,7 +72,7 @@ def tone_of(
     skin_value = _skin(broad, regions, light, features, eye_distance)
     value, gain = skin_value, (0.25 + 0.5 * skin_value) * mix(0.4, 1.35, features)
     strands = coarse - broad
-    for share, curve, locks, fine in ((hair, _HAIR, 0.2, 0.125), (cloth, _CLOTH, 0.08, 0.05)):
+    for share, curve, locks, fine in ((hair, _HAIR, 0.24, 0.1), (cloth, _CLOTH, 0.08, 0.05)):
         weight = share * regions.person
         mean = mean_within(broad, weight, _LOCK_REACH * eye_distance)
         local = broad - mean
@@ -97,6 +98,7 @@ def _skin(
     # Less is taken out of the darkest marks, or dark lenses and pupils would turn grey.
     relative -= _LIGHT_EVENED * (uneven.clip(-1.2, 0.4) + 0.08)
     value = _curve(relative, _SHADOW) * _curve(light.skin - light.white, _LIT_SKIN)
+    value *= 1 - _BROWS_DEEPENED * regions.of(Region.BROWS)
     # Teeth and the whites of the eyes lie in shadow, but are drawn white.
     whites = regions.of(Region.MOUTH) + 0.6 * regions.of(Region.EYES)
     return value + whites * ramp(value, 0.45, 0.8) * (1 - value) * 0.7

@@ -10,6 +10,7 @@ from facesketch.portrait.strokes import Strokes
 _STEPS_PER_POINT = 3  # a trace advances one pixel a step
 _CLOSEST = 0.55  # a streamline ends when it comes within this share of the spacing of another
 _SHARPEST_TURN = 0.6  # the cosine between a heading and the field, below which a trace ends
+_SMOOTHED_OVER = 5  # steps on each side of a ridge's point
 _RIDGE_CLEARANCE = 2  # pixels on each side of a traced ridge, in which no other starts
 
 
@@ -42,7 +43,9 @@ def _fill(
     """Writes the strokes' `points` and `counts`, and returns how many strokes there are."""
     height, width = spacing.shape
     to_field = min(field.shape[0] / height, field.shape[1] / width)
-    claims = np.zeros((height, width), np.uint8)  # 1: no stroke starts here; 2: none passes
+    # 1 where no stroke may start, as on the page's edge, and 2 or more where none may pass.
+    claims = np.ones((height, width), np.uint8)
+    claims[1:-1, 1:-1] = 0
     middle = height + width
     path = np.empty((2 * middle + 1, 4), np.float32)  # x, y and the heading
     strokes = total = 0
@@ -64,7 +67,7 @@ def _fill(
                     at = int(y + 0.5), int(x + 0.5)
                     cell = field[int(y * to_field), int(x * to_field)]
                     agreement = cell[0] * dx + cell[1] * dy
-                    if claims[at] == 2 or spacing[at] <= 0 or abs(agreement) < _SHARPEST_TURN:
+                    if claims[at] >= 2 or spacing[at] <= 0 or abs(agreement) < _SHARPEST_TURN:
                         break
                     pull = 0.35 if agreement > 0 else -0.35
                     dx, dy = dx + pull * cell[0], dy + pull * cell[1]
@@ -98,11 +101,11 @@ def _claim(claims: np.ndarray, spacing: np.ndarray, path: np.ndarray) -> None:
         gap = spacing[int(y + 0.5), int(x + 0.5)]
         for offset in range(-int(gap - 0.5), int(gap - 0.5) + 1):
             claim = 2 if abs(offset) < _CLOSEST * gap - 0.5 else 1
-            for ahead in (0.0, 0.5):  # or a slanted stroke would leave holes
-                row = int(y + dx * offset + dy * ahead + 0.5)
-                column = int(x - dy * offset + dx * ahead + 0.5)
-                if 0 <= row < height and 0 <= column < width:
-                    claims[row, column] = max(claims[row, column], claim)
+            across, down = x - dy * offset + 0.5, y + dx * offset + 0.5
+            if 1 <= down < height - 1 and 1 <= across < width - 1:
+                # Half a step ahead too, or a slanted stroke would leave holes.
+                claims[int(down), int(across)] |= claim
+                claims[int(down + dy / 2), int(across + dx / 2)] |= claim
 
 
 def ridges(plane: np.ndarray, start: float, stop: float, sigma: float = 1.2) -> Strokes:
@@ -191,7 +194,7 @@ def _follow(
             continue
         for n in range(count):
             centre = first + (last - first) * n // (count - 1)
-            reach = min(3, centre - first, last - centre)
+            reach = min(_SMOOTHED_OVER, centre - first, last - centre)
             for part in range(3):
                 found[total + n, part] = 0
                 for step in range(centre - reach, centre + reach + 1):

@@ -42,9 +42,9 @@ class Ink:
         ]
         filled = each(lambda layer: _fill(drawing, nib, *layer), layers)
         lines = _contours(drawing, nib, width=2.3, least=0.1, in_hair=0.1)
-        return Strokes.joined([*filled, _accents(drawing, nib, 0.55), lines]).moved(
-            drawing.onto(size)
-        )
+        return Strokes.joined(
+            [*filled, _accents(drawing, nib, 0.58), lines, _features(drawing, 1.25)]
+        ).moved(drawing.onto(size))
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,9 @@ class Line:
         strands = strands.only(strands.counts > 7 * nib)
         brow_hairs = _fill(drawing, nib, drawing.direction, brows, 0.1 + 0.5 * tone, 0.9, 24)
         lines = _contours(drawing, nib, width=1.6, least=0.13, in_hair=0.3)
-        return Strokes.joined([strands, brow_hairs, _accents(drawing, nib, 0.62), lines]).moved(
-            drawing.onto(size)
-        )
+        return Strokes.joined(
+            [strands, brow_hairs, _accents(drawing, nib, 0.62), lines, _features(drawing, 1)]
+        ).moved(drawing.onto(size))
 
 
 def _fill(
@@ -84,10 +84,13 @@ def _fill(
     return strokes.drawn_with(width * nib * swell, taper=2 * nib)
 
 
+def _features(drawing: Drawing, boldness: float) -> Strokes:
+    return drawing.features.drawn_with(boldness * drawing.features.widths, taper=0)
+
+
 def _accents(drawing: Drawing, nib: float, darker_than: float) -> Strokes:
-    """Pupils, lashes, dark lenses and the inside of the mouth, filled in solid."""
-    parts = drawing.region(Region.EYES, Region.MOUTH, Region.GLASSES)
-    near = blur(parts, 2 * nib) > 0.15
+    """Dark glasses and the inside of the mouth, filled in solid."""
+    near = drawing.region(Region.MOUTH, Region.GLASSES) > 0.4
     solid = near & (blur(drawing.tone, 0.5 * nib) * drawing.presence > darker_than)
     level = np.array([[[1, 0]]], np.float32)
     strokes = streamlines(level, solid * np.float32(max(nib, 1.6)), 200 * nib)
@@ -102,6 +105,5 @@ def _contours(drawing: Drawing, nib: float, width: float, least: float, in_hair:
     hair = ramp(blur(drawing.region(Region.HAIR), 0.04 * drawing.eye_distance), 0.7, 0.95)
     needed = least + 0.03 * lines.read(plain) + (in_hair - least) * lines.read(hair)
     needed = lines.means(needed) * (0.6 + 5 / lines.counts)
-    present = lines.read(blur(drawing.presence, 2 * nib)) > 0.2
-    lines = lines.only((lines.means(lines.pressures) > needed) & (lines.means(present) > 0.5))
+    lines = lines.only(lines.means(lines.pressures) > needed)
     return lines.drawn_with(nib * width * (0.45 + 0.55 * ramp(lines.pressures, 0.05, 0.4)), taper=4)

@@ -20,6 +20,7 @@ _TOOTH_SIDE = 512  # pixels of paper, after which its grain repeats
 _DEEPEST = 4.0  # the optical density that counts as black
 _LEVELS = 1024
 _BRIGHTNESS = np.rint(255 * np.exp(-np.linspace(0, _DEEPEST, _LEVELS))).astype(np.uint8)
+_RICHEST = 1.2  # the most that one colour's log falls below the strongest's
 _BARE = 0.012  # a density below which the paper stays pure white
 
 
@@ -41,18 +42,23 @@ class Pencil:
         cloth = drawing.region(Region.CLOTHES, Region.HAT)
         smooth = drawing.region(Region.EYES, Region.MOUTH, Region.GLASSES, Region.LIPS)
         showing = (
-            (0.55 + 0.1 * hair + 0.1 * cloth - 0.4 * smooth) * mix(0.6, 1, own) * drawing.texture
+            (0.58 + 0.2 * hair + 0.3 * cloth - 0.35 * smooth) * mix(0.6, 1, own) * drawing.texture
         )
 
         marked = (drawing.presence > 0.02).astype(np.float32)
         on_hair = marked * (hair > 0.5)
         layers = [
-            (drawing.direction, on_hair * (1.7 * nib), 70 * nib, 0),
-            (drawing.direction, on_hair * (2.6 * nib), 40 * nib, 1),
-            (hatching_direction(drawing, -58), (marked - on_hair) * (2.1 * nib), 36 * nib, 2),
-            (hatching_direction(drawing, -38), (marked - on_hair) * (3.1 * nib), 26 * nib, 3),
+            (drawing.direction, on_hair * (1.9 * nib), 70 * nib, 0),
+            (drawing.direction, on_hair * (3.6 * nib), 60 * nib, 1),
+            (hatching_direction(drawing, -58), (marked - on_hair) * (2.6 * nib), 44 * nib, 2),
+            (hatching_direction(drawing, -38), (marked - on_hair) * (4.6 * nib), 30 * nib, 3),
         ]
-        traced = each(lambda layer: _pressed(streamlines(*layer), nib, layer[3]), layers)
+        traced = each(
+            lambda layer: _pressed(
+                streamlines(*layer), nib * (1.1 + 0.5 * (layer[3] % 2)), layer[3]
+            ),
+            layers,
+        )
         first, second = (Strokes.joined(traced[n::2]).moved(to_page) for n in (0, 1))
         strokes = cv2.addWeighted(first.rasterised(size), 0.55, second.rasterised(size), 0.45, 0)
         usual = max(cv2.mean(strokes, resized(marked, size).astype(np.uint8))[0], 1)
@@ -74,10 +80,10 @@ class Colour(Pencil):
     """Coloured pencil, in the photo's own hues."""
 
     def density(self, drawing: Drawing) -> np.ndarray:
-        hues = cv2.resize(drawing.hues, drawing.size)
+        hues = cv2.resize(_RICHEST * np.tanh(drawing.hues / _RICHEST), drawing.size)
         # Highlights are left paler, and shadows are shaded with colour rather than with grey.
-        strength = 0.42 + 0.85 * ramp(drawing.tone, 0, 0.45)
-        grey = 0.72 * super().density(drawing)
+        strength = 0.38 + 0.7 * ramp(drawing.tone, 0, 0.45)
+        grey = 0.85 * super().density(drawing)
         return cv2.merge([grey - strength * hue for hue in cv2.split(hues)])
 
 
@@ -93,9 +99,13 @@ def _contours(drawing: Drawing, nib: float, own: np.ndarray) -> Strokes:
     lines, coarse = drawing.lines, drawing.eye_distance * len(drawing.direction) / len(own)
     plain = ramp(blur(drawing.regions.of(Region.FACE), 0.05 * coarse), 0.8, 0.98)
     plain = lines.read(cv2.resize(plain, drawing.size))
-    strength = ramp(lines.pressures, 0.03 + 0.1 * plain, 0.4) * (1 - 0.45 * plain)
-    strength *= lines.read(own) * ramp(lines.read(blur(drawing.presence, 2 * nib)), 0.05, 0.45)
-    return lines.drawn_with(nib * (0.8 + 0.7 * strength), strength, taper=5)
+    strength = ramp(lines.pressures - 0.06 * plain, 0.01, 0.26) * (1 - 0.45 * plain)
+    traced = lines.drawn_with(nib * (0.8 + 0.9 * strength), strength, taper=5)
+    features = drawing.features
+    both = Strokes.joined(
+        [traced, features.drawn_with(features.widths, 0.7 * features.pressures**2, 0)]
+    )
+    return both.drawn_with(both.widths, both.pressures * both.read(own), taper=0)
 
 
 @cache
@@ -146,7 +156,7 @@ def _deposit(
             kept = (
                 min(max(presence * (1 + 1.2 * mark) - 1.2 * (1 - presence), 0), 1) * presence**0.5
             )
-            line = lines[row, column] * (0.8 / 255) * (1 + 0.15 * bump)
+            line = lines[row, column] * (1.0 / 255) * (1 + 0.15 * bump)
             for colour in range(colours):
                 density = max(here[2 + colour], 0)
                 shown = showing / (1 + 0.9 * density)
