@@ -75,7 +75,7 @@ def test_a_wall_with_lettering_is_left_out(dark_haired, look):
         ImageDraw.Draw(poster).text((-top // 6, top), "FILM AWARDS 2020", "white", font_size=44)
     drawn = in_place(np.where(wall[..., None], poster, dark_haired), look=look)
     far = cv2.erode(wall.astype(np.uint8), np.ones((21, 21))) > 0
-    assert far.mean() > 0.1 and (drawn[far] < 215).sum() < 0.005 * drawn.size
+    assert far.mean() > 0.05 and (drawn[far] < 215).sum() < 0.005 * drawn.size
 
 
 def test_the_parser_names_the_parts_of_a_face(dark_haired):

@@ -1,5 +1,7 @@
 """The stroke kernels, against slow and plain answers."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy.spatial import distance
@@ -18,7 +20,7 @@ def strokes_of(*lines):
 def test_a_stroke_inks_the_pixels_within_half_its_width():
     line = np.array([[-10, 20.3], [70.5, 61], [150, 30], [175, 135]])
     ink = strokes_of(line).drawn_with(7, 0.8, taper=0).rasterised((160, 120))
-    dense = np.vstack([np.linspace(a, b, 400) for a, b in zip(line, line[1:], strict=False)])
+    dense = np.vstack([np.linspace(a, b, 400) for a, b in pairwise(line)])
     away = distance.cdist(np.c_[COLUMNS.ravel(), ROWS.ravel()], dense).min(axis=1)
     assert ink.ravel() == pytest.approx(204 * np.clip(4 - away, 0, 1), abs=3)
 

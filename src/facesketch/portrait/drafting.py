@@ -34,13 +34,11 @@ def draft(scene: Scene, mask: np.ndarray | None = None) -> Drawing:
     reduce = Transform.resize(coarse[0] / size[0], coarse[1] / size[1])
     to_coarse, eye_distance = scene.to_page.then(reduce), scene.eye_distance * shrink
 
-    regions, (guided, photo) = both(
-        lambda: regions_of(people, to_coarse, coarse),
-        lambda: (
-            guide_planes(people, to_coarse, coarse),
-            to_rgb(scene.to_page.warp(people[0].face.image, size)),
-        ),
-    )
+    def views() -> tuple[np.ndarray, np.ndarray]:
+        photo = to_rgb(scene.to_page.warp(people[0].face.image, size))
+        return photo, guide_planes(people, to_coarse, coarse)
+
+    regions, (photo, guided) = both(lambda: regions_of(people, to_coarse, coarse), views)
     darkness, *guessed_direction = cv2.split(guided)
     small, fading = (
         resized(photo, coarse).astype(np.float32),
