@@ -12,8 +12,6 @@ from PIL import Image
 import facesketch as fs
 from facesketch.cli import main
 
-pytest_plugins = ["browsing"]
-
 
 @dataclass
 class Ran:

@@ -54,16 +54,18 @@ function MendDialog({ batch, photo, onclose }) {
 function RunAgain({ batch: { batch, job } }) {
   const options = new Draft(`enrolment ${job.id}`, job.settings);
   const starting = new Action();
+  let started = false; // and so this form is about to make way for the new job
   const start = (dryRun) => () => {
     const body = enrolmentRequest(batch, options.values, { eyes: job.settings.eyes });
-    starting.run((sent) => post("enrolments", { ...body, dry_run: dryRun }, sent));
+    const send = (sent) => post("enrolments", { ...body, dry_run: dryRun }, sent);
+    starting.run(send, () => (started = true));
   };
   return ({ batch: { files } }) => card(
     h("h2", {}, job.settings.dry_run ? "Enrol these files" : "Carry on with these files"),
     optionControls(options, { hasTable: files.table > 0 }),
     row(
-      button("Enrol", start(false), { look: "primary", action: starting }),
-      button("Dry run", start(true), { action: starting }),
+      button("Enrol", start(false), { look: "primary", action: starting, disabled: started }),
+      button("Dry run", start(true), { action: starting, disabled: started }),
     ),
     status(starting, "Starting…"),
   );

@@ -28,13 +28,16 @@ function side(title, photo, details) {
 
 function HeldBooking() {
   const accepting = new Action();
-  let [dialog, reason] = [null, ""];
+  let [dialog, reason, accepted] = [null, "", false];
   const onclose = () => (dialog = null);
 
   return ({ person, booking }) => {
     const [photo] = [...booking.photos, ...booking.attachments];
-    const accept = () => accepting.run((options) =>
-      post("acceptances", { photo: photo.number, ...signed(reason, person) }, options));
+    const accept = () => accepting.run(
+      (sent) => post("acceptances", { photo: photo.number, ...signed(reason, person) }, sent),
+      () => (accepted = true),
+    );
+    const disabled = accepted || !photo;
     const open = (Dialog) => () => (dialog = h(Dialog, { person, booking, onclose, stay: true }));
     const source = shortId(photo?.source ?? booking.name);
     const personLink = h("a", { href: link(personPlace(person)) }, shortId(person.id));
@@ -50,7 +53,7 @@ function HeldBooking() {
       ),
       row(
         reasonField({ value: reason, onchange: (value) => (reason = value) }),
-        button("It is the same person", accept, { action: accepting, disabled: !photo }),
+        button("It is the same person", accept, { action: accepting, disabled }),
         button("It is somebody else…", open(MoveDialog)),
         button("Remove it…", open(RemoveDialog)),
       ),

@@ -17,9 +17,12 @@ export function PairReview({ batch }) {
   const naming = new Draft(`style ${batch}`, { name: "" });
   const [starting, changing, aligning] = [new Action(), new Action(), new Action()];
   const picked = { photo: null, sketch: null };
+  let started = false; // a job, and so this review is about to make way for its progress
   let fixing = null; // the pair, and which of its two pictures, whose eyes are being set
 
   const pairPath = `pairing/${batch}/pair`;
+  const startJob = (path, body) =>
+    starting.run((options) => post(path, body, options), () => (started = true));
 
   function eyesDialog({ pair, kind }) {
     const onclose = () => (fixing = null);
@@ -88,19 +91,18 @@ export function PairReview({ batch }) {
   }
 
   function swappedWarning({ swapped }) {
-    const path = `pairing/${batch}?swapped=${!swapped}`;
-    const swap = () => starting.run((options) => post(path, null, options));
+    const swap = () => startJob(`pairing/${batch}?swapped=${!swapped}`);
     return notice(
       "error",
       "The photos look like sketches, and the sketches like photos.",
-      button("Swap them", swap, { look: "small", action: starting }),
+      button("Swap them", swap, { look: "small", action: starting, disabled: started }),
     );
   }
 
   function trainingForm(review) {
     const usable = review.pairs.filter((pair) => !pair.problems.length).length;
-    const disabled = !usable || review.look_swapped || changing.pending;
-    const train = () => starting.run((sent) => post("styles", { batch, ...naming.values }, sent));
+    const disabled = started || !usable || review.look_swapped || changing.pending;
+    const train = () => startJob("styles", { batch, ...naming.values });
     return formOf(
       train,
       { class: "row spread" },

@@ -33,7 +33,7 @@ export function Teaching({ batch, from }) {
 
   function pairs(found) {
     return [
-      found && h(PairReview, { batch, review: found }),
+      found && h(PairReview, { key: review.answered.after, batch, review: found }),
       row(
         !found && from && linkButton("Back to the earlier pairs", link(earlier), {
           look: "primary",

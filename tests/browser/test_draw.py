@@ -7,7 +7,11 @@ from urllib.parse import parse_qs
 
 import pypdfium2
 import pytest
-from browsing import (
+from helpers import PHOTOS, SKETCHES, cover_page, difference, document, encoded, group_photo
+from PIL import Image
+from playwright.sync_api import expect
+
+from browser.driving import (
     LAPTOP,
     PHONE,
     as_file,
@@ -29,9 +33,6 @@ from browsing import (
     visit,
     wait_until,
 )
-from helpers import PHOTOS, SKETCHES, cover_page, difference, document, encoded, group_photo
-from PIL import Image
-from playwright.sync_api import expect
 
 SKETCH, PHOTO = "Model-drawn sketch", "Synthetic photo"
 

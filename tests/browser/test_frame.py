@@ -1,7 +1,8 @@
 """What all the views share: the theme, the token, and the list of routes."""
 
-from browsing import assert_accessible, assert_presentable, failing, follow, press
 from playwright.sync_api import expect
+
+from browser.driving import assert_accessible, assert_presentable, failing, follow, press
 
 
 def lightness(page):

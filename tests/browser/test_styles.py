@@ -2,7 +2,11 @@
 
 import re
 
-from browsing import (
+from helpers import PHOTOS, SKETCHES, encoded
+from PIL import Image
+from playwright.sync_api import expect
+
+from browser.driving import (
     as_file,
     assert_presentable,
     button,
@@ -16,9 +20,6 @@ from browsing import (
     visit,
     wait_until,
 )
-from helpers import PHOTOS, SKETCHES, encoded
-from PIL import Image
-from playwright.sync_api import expect
 
 
 def pair_and_align(page, photos, sketches):
@@ -61,7 +62,10 @@ def test_a_review_outlives_reloads_and_a_second_pairing_and_trains_once(page, si
     press(page, "Drop 04.jpg")
     expect_usable(page, 4)
     trainings = requests_to(page, "POST", "/api/styles")
-    button(page, "Train").dblclick(delay=60)
+    with hanging(page, "**/api/batches/*"), page.expect_response("**/api/styles"):
+        button(page, "Train").dblclick(delay=60)
+        page.wait_for_timeout(500)
+        button(page, "Train").click(force=True)  # the page has not yet heard of the job
     expect(page.get_by_text(f"{name} is ready. It learnt from 4 pairs.")).to_be_visible()
     page.reload()
     assert_presentable(page, "style-ready")

@@ -4,7 +4,11 @@ import itertools
 import re
 
 import pytest
-from browsing import (
+from helpers import PHOTOS, encoded, group_photo
+from interfaces import finished, upload
+from playwright.sync_api import expect
+
+from browser.driving import (
     LAPTOP,
     as_file,
     assert_presentable,
@@ -21,9 +25,6 @@ from browsing import (
     visit,
     wait_until,
 )
-from helpers import PHOTOS, encoded, group_photo
-from interfaces import finished, upload
-from playwright.sync_api import expect
 
 ANNA, BOB, CARA = 20, 21, 22  # starter faces that the gallery does not start with
 _takes = itertools.count(1)

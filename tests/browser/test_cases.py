@@ -8,7 +8,12 @@ from itertools import count
 import numpy as np
 import pypdfium2
 import pytest
-from browsing import (
+from helpers import PHOTOS, SKETCHES, encoded, group_photo
+from interfaces import finished, upload
+from PIL import Image
+from playwright.sync_api import expect
+
+from browser.driving import (
     PHONE,
     as_file,
     assert_presentable,
@@ -28,10 +33,6 @@ from browsing import (
     visit,
     wait_until,
 )
-from helpers import PHOTOS, SKETCHES, encoded, group_photo
-from interfaces import finished, upload
-from PIL import Image
-from playwright.sync_api import expect
 
 _serial = count(1)
 
