@@ -55,7 +55,7 @@ export function People() {
       spread(
         textField("Find by ID, detail, booking or file", {
           type: "search",
-          class: "finder",
+          class: "people-filter",
           value: find,
           onchange: (typed) => browsing.set({ find: typed, starts: [""] }),
         }),
