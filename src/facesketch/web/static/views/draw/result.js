@@ -89,7 +89,7 @@ export function result(seen, asked, show) {
   const stem = `${seen.name.replace(/\.[^.]*$/, "")}-${asked.to}`;
   const comparison = (setting, values, titleOf) => h(
     "div",
-    { key: `${seen.upload} ${show}`, class: "tiles comparison" },
+    { key: `${seen.upload} ${show}`, class: "tiles side-by-side" },
     values.map((value) => h(Sheet, {
       asked: { ...asked, [setting]: value },
       stem: `${stem}-${value}`,
