@@ -38,7 +38,8 @@ def draft(scene: Scene, mask: np.ndarray | None = None) -> Drawing:
         photo = to_rgb(scene.to_page.warp(people[0].face.image, size))
         return photo, guide_planes(people, to_coarse, coarse)
 
-    regions, (photo, guided) = both(lambda: regions_of(people, to_coarse, coarse), views)
+    regions, seen = both(lambda: regions_of(people, to_coarse, coarse), views)
+    photo, guided = seen
     darkness, *guessed_direction = cv2.split(guided)
     small, fading = (
         resized(photo, coarse).astype(np.float32),
