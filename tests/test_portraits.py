@@ -56,6 +56,11 @@ def test_every_look_draws_this_face(look):
         assert own[y - 6 : y + 6, x - 6 : x + 6].mean() < own[CHEEK].mean() - 60
 
 
+@pytest.mark.parametrize("look", LOOKS)
+def test_a_drawing_in_any_look_is_known_for_a_sketch(look, by_skin):
+    assert all(fs.align(STYLE.sketch(PHOTOS[n], look=look)).is_sketch for n in by_skin[[0, 16, -1]])
+
+
 def test_the_looks_differ_as_their_names_say(dark_haired):
     pencil, ink, line = (in_place(dark_haired, look=look) for look in ("pencil", "ink", "line"))
     assert (255 - line).mean() < 0.5 * (255 - ink).mean()

@@ -58,7 +58,7 @@ class Face:
 
     @cached_property
     def is_sketch(self) -> bool:
-        return is_drawn(self.as_photo(), self.landmarks.drawn)
+        return is_drawn(self.as_photo, self.landmarks.drawn)
 
     def as_photo(self, scale: int = 1) -> np.ndarray:
         """In the frame, with the image's edge carried on wherever the frame passes it."""

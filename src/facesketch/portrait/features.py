@@ -65,7 +65,7 @@ class _Opening:
     def through(cls, corners: np.ndarray, upper: np.ndarray, lower: np.ndarray) -> "_Opening":
         """Two parabolas from corner to corner, which reach these (x, y) points."""
         corners = corners[np.argsort(corners[:, 0])]
-        x, y = np.linspace(*corners, _POINTS).T
+        x, y = np.linspace(corners[0], corners[1], _POINTS).T
         arch = 1 - np.linspace(-1, 1, _POINTS) ** 2
         return cls(x, *(y + arch * (point[1] - y.mean()) for point in (upper, lower)))
 

@@ -18,7 +18,7 @@ from facesketch.portrait.filters import blur, mean_within, mix, ramp, resized
 BLACK_LEVEL = 6  # grey levels added before taking logs, so that noise in the darks stays small
 
 # Each curve gives a value from the log of the ratio to white.
-_LIT_SKIN = [-1.3, -0.85, -0.62, -0.42, -0.2], [0.63, 0.74, 0.86, 0.95, 0.985]
+_LIT_SKIN = [-1.3, -0.85, -0.62, -0.42, -0.2], [0.6, 0.7, 0.81, 0.93, 0.985]
 _HAIR = [-2.8, -2.0, -1.2, -0.5, 0.0], [0.22, 0.34, 0.53, 0.74, 0.8]
 _CLOTH = [-3.0, -2.0, -1.0, -0.35, 0.0], [0.38, 0.5, 0.73, 0.92, 0.98]
 # The share of the lit skin's value, from the log of the ratio to the lit skin.
