@@ -3,6 +3,8 @@
 The network learns, at each place of the face, to pick a sketch's photo out of a batch.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import nn
@@ -16,9 +18,10 @@ from training.faces import Faces
 from training.script import CHECKPOINTS, arguments
 from training.weights import load_weights, save_network
 
-STEPS, BATCH = 4000, 32
+STEPS, BATCH = 6000, 32
 REGIONS = {1: 6, 3: 12, 5: 16}  # cells across: the sharpness of the choice that they must make
 SHOWN = {"fs2k": 0.45, "cufsf": 0.35, "cufs": 0.2}  # each set's share of the batches
+FAXES, THUMBNAILS = 0.35, 0.1  # shares of the sketches, and of the photos
 
 
 class DescriptorNet(nn.Module):
@@ -58,9 +61,12 @@ def varied(rng, template, photo, sketch):
 
     shared = GRID + bend(6, 2.5) + rng.normal(0, 1.5, 2).astype(np.float32)
     shared = shared[:, :: rng.choice([-1, 1])]
+    if faxed := rng.random() < FAXES:
+        sketch = replace(sketch, image=views.faxed(rng, sketch.image))
+    drawing = template.crop(sketch, shared + bend(5, 1.2))
     crops = [
-        views.photographed(rng, template.crop(photo, shared + bend(5, 1.2))),
-        views.copied(rng, template.crop(sketch, shared + bend(5, 1.2)), black_and_white=0.25),
+        views.photographed(rng, template.crop(photo, shared + bend(5, 1.2)), THUMBNAILS),
+        drawing if faxed else views.copied(rng, drawing, black_and_white=0.1),
     ]
     for crop in crops:
         if rng.random() < 0.2:

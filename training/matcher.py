@@ -11,8 +11,10 @@ import numpy as np
 from scipy.linalg import eigh
 
 from facesketch import assets
+from facesketch.evaluation.datasets import rows_of
 from facesketch.execution.executor import Threads
 from facesketch.execution.network import Network
+from facesketch.faces.face import align
 from facesketch.recognition.descriptors import Descriptors, as_stored, network_input, scatters
 from facesketch.recognition.fused_matcher import BUILT_IN, FusedMatcher
 from facesketch.recognition.recogniser import GREY, Recogniser
@@ -26,7 +28,7 @@ from training.validation import Validation
 from training.weights import quantised
 
 # Of the descriptors and the recogniser: for a photo query, and for a sketch.
-WEIGHTS = np.array([[0.1, 1.0], [0.75, 1.0]], np.float32)
+WEIGHTS = np.array([[0.1, 1.0], [1.0, 1.0]], np.float32)
 DESCRIPTOR_DIMENSIONS = 256
 _VARIED = 1500  # invented pairs of each set, which steady the scatter matrices
 _RIDGE = 2.0  # added to the within-person scatter, in units of its mean variance
@@ -54,6 +56,16 @@ def other_day_pairs(faces):
     return np.column_stack([numbers[:-1], numbers[1:]])[paired]
 
 
+def light_and_expression(data, bare):
+    """The scatter of each AR training person's descriptors over their 14 photos."""
+    folder = data / "ar-sessions"
+    people = rows_of(folder / "people.csv", "person", "cufs_part")
+    photos = [sorted(folder.glob(f"{person}-*")) for person, part in people if part == "train"]
+    rows = np.array([[bare.features(align(file), False) for file in own] for own in photos])
+    differences = np.vstack(rows - rows.mean(axis=1, keepdims=True))
+    return 2 * differences.T @ differences / len(differences)
+
+
 def descriptor_rows(bare, pairs):
     """For each set, the rows of its real pairs and of invented ones."""
     rng = np.random.default_rng(0)
@@ -63,11 +75,12 @@ def descriptor_rows(bare, pairs):
         yield bare.rows(some), np.array(invented)
 
 
-def fitted_descriptors(bare, rows, other_days):
-    """A discriminant projection, which discounts both the artist and the day."""
+def fitted_descriptors(bare, rows, other_days, other_lights):
+    """A discriminant projection, which discounts the artist, the day and the light."""
     within, between = np.mean([scatters(some) for both in rows for some in both], axis=0)
     within += 0.5 * scatters(other_days)[0]
     ridge = _RIDGE * np.trace(within) / len(within) * np.eye(len(within), dtype=np.float32)
+    within += 0.4 * other_lights
     values, axes = (
         part[..., -DESCRIPTOR_DIMENSIONS:] for part in eigh(between, within + ridge, driver="gvd")
     )
@@ -112,7 +125,10 @@ def main():
     (drawn,) = paired([recogniser], np.column_stack([faces.rows["photo"][sketches], sketches]))
     other_days = paired([descriptors, recogniser], other_day_pairs(faces))
     descriptors = fitted_descriptors(
-        descriptors, [*descriptor_rows(descriptors, pairs)], other_days[0]
+        descriptors,
+        [*descriptor_rows(descriptors, pairs)],
+        other_days[0],
+        light_and_expression(data, descriptors),
     )
     recogniser = fitted_recogniser(recogniser, drawn, other_days[1])
     matcher = FusedMatcher(descriptors, [recogniser], WEIGHTS, [], BUILT_IN)

@@ -38,12 +38,22 @@ def cropped(image, top, bottom, left, right):
     return cv2.copyMakeBorder(kept, top, bottom, left, right, cv2.BORDER_REPLICATE)
 
 
-def photographed(rng, photo):
-    """Under another light, and by a worse camera."""
+def thumbnail(rng, photo):
+    """A crop of 112 rows, as an old record holds it: small, and cut to the face."""
+    small = low_resolution(photo, rng.uniform(0.45, 0.75))
+    margin = (112 - photo.shape[1]) // 2
+    top, bottom, left, right = rng.integers([4, 0, 12, 12], [22, 6, 23, 23])
+    return cropped(small, top, bottom, left - margin, right - margin)
+
+
+def photographed(rng, photo, thumbnails=0.0):
+    """Under another light, and by a worse camera. With that chance, it is a thumbnail too."""
     photo = photo ** float(np.exp(rng.normal(0, 0.25)))
     if rng.random() < 0.25:
         photo = augment.relight(rng, photo, 0.7)
-    if rng.random() < 0.2:
+    if rng.random() < thumbnails:
+        photo = thumbnail(rng, photo)
+    elif rng.random() < 0.2:
         photo = low_resolution(photo, rng.uniform(0.35, 0.8))
     return augment.degrade(rng, photo, 1.0) if rng.random() < 0.5 else photo
 
@@ -89,6 +99,12 @@ def fully_shaded(rng, sketch, points, photo=None):
     hatching = cv2.filter2D(rng.standard_normal(sketch.shape, np.float32), -1, stroke)
     shade = shade * (1 + rng.uniform(0.03, 0.15) * hatching)
     return cv2.GaussianBlur(sketch * (1 - shade).clip(0, 1), (0, 0), rng.uniform(0.3, 0.7))
+
+
+def faxed(rng, sketch):
+    """A levelled uint8 sketch in the frame, cut to black and white at the frame's own pixels."""
+    sharp = sketch + 0.8 * (sketch - cv2.GaussianBlur(sketch.astype(np.float32), (0, 0), 0.7))
+    return cv2.GaussianBlur(np.uint8(sharp > rng.uniform(150, 215)) * np.uint8(255), (0, 0), 0.55)
 
 
 def copied(rng, sketch, black_and_white=0.15):
