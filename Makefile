@@ -11,7 +11,7 @@ test: .venv/installed-$(EXTRAS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # Numba keeps a compiled kernel even when a helper in another file has changed.
 clean:

@@ -12,6 +12,7 @@ from facesketch.execution.threads import cores
 
 PARTS = [
     "synthesis",
+    "looks",
     "interfaces",
     "scaling",
     "enrolment",

@@ -164,6 +164,15 @@ def test_the_head_fills_a_tall_sheet(dark_haired):
     assert np.ptp(columns) > 300
 
 
+@pytest.mark.parametrize("look", LOOKS)
+@pytest.mark.parametrize("eyes", [[[0, 0], [5, 0]], [[60, 20], [0, 40]]])
+def test_eyes_on_a_picture_of_nothing_give_a_sheet(look, eyes):
+    for level, framing in ((0, "head"), (255, "original")):
+        nothing = np.full((40, 60), level, np.uint8)
+        sheet = STYLE.sheet(nothing, eyes=eyes, look=look, size="64x64", framing=framing)
+        assert sheet.image.size == (64, 64) and sheet.encode(".pdf").startswith(b"%PDF")
+
+
 def test_a_photo_on_its_side_gives_the_same_head():
     upright, turned = (STYLE.sketch(photo_of(6).rotate(a, expand=True), size=64) for a in (0, 90))
     assert difference(upright, turned) < 6

@@ -109,7 +109,7 @@ def test_a_folder_is_drawn_in_the_format_asked_for(cli):
         ("-o x.svg", "only the ink and line looks"),
         ("-o x.jpg --transparent", "cannot be transparent"),
         ("-o x.png --format pdf", "only once"),
-        ("--look oil", "pencil, ink, line, colour"),
+        ("--look oil", "pencil, colour, ink, line"),
         ("--paper B9", "unknown paper"),
         ("--paper A4 --size 800", "not both"),
         ("--paper A4 --margin 100", "from 0 to 84 mm"),

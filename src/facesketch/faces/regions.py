@@ -61,8 +61,14 @@ class Person:
 
     @cached_property
     def eyes(self) -> np.ndarray:
-        """Where they would be if the face looked at the camera, which gives its true size."""
-        return self.face.landmarks.frontal_eyes
+        """Where they would be if the face looked at the camera, which gives its true size.
+
+        Eyes that the user gave stand as they are, if the landmark model sees no face there.
+        """
+        landmarks = self.face.landmarks
+        return (
+            landmarks.frontal_eyes if self.face.found or landmarks.upright > 0 else self.face.eyes
+        )
 
     @cached_property
     def upright(self) -> Transform:

@@ -11,6 +11,7 @@ from facesketch.execution.progress import track
 from facesketch.faces.sheet import contact_sheet
 from facesketch.gallery.gallery import Gallery
 from facesketch.inputs.images import Encoded, read_image
+from facesketch.portrait.looks import LOOKS
 from facesketch.style.style import Style
 
 _SHOWN = ("03", "12", "10")
@@ -28,19 +29,20 @@ def starter_gallery() -> Iterator[Gallery]:
 
 def demonstration() -> tuple[np.ndarray, list[bool]]:
     """A picture of the three jobs, and for each face whether its sketch found it first."""
-    whole = Style.builtin()
-    others = whole.without(_SHOWN)  # or each face would be drawn from itself
-    rows, first = [], []
+    style, rows, first = Style.builtin(), [], []
+    others = style.without(_SHOWN)  # or each photo could be made of its own patches
     with starter_gallery() as gallery:
         for name in track(_SHOWN, "Drawing and searching", len(_SHOWN)):
             photo = read_image(assets.STARTER_PHOTOS / f"{name}.jpg")
-            sketch = np.asarray(others.sketch(photo, size=2 * _WIDTH))
-            found = gallery.search(sketch, top=2)
-            first.append(found[0].id == f"starter {name}")
-            row = [(photo, "Photo of nobody"), (sketch, "Model-drawn sketch")]
-            row.append((np.asarray(others.photo(sketch)), "Synthetic photo of that sketch"))
-            for one in found:
-                portrait = read_image(Encoded(name, gallery.portrait(one.photo) or b""))
-                row.append((portrait, f"Search rank {one.rank}, score {one.score:.2f}"))
+            drawn = {look: np.asarray(style.sketch(photo, look=look)) for look in LOOKS}
+            found = gallery.search(drawn["pencil"], top=1)[0]
+            first.append(found.id == f"starter {name}")
+            portrait = read_image(Encoded(name, gallery.portrait(found.photo) or b""))
+            row = [
+                (photo, "Photo of nobody"),
+                *((image, f"Model-drawn: {look}") for look, image in drawn.items()),
+                (np.asarray(others.photo(drawn["pencil"])), "Synthetic photo of the pencil sketch"),
+                (portrait, f"Its search result, score {found.score:.2f}"),
+            ]
             rows.append(row)
     return contact_sheet(rows, _WIDTH), first

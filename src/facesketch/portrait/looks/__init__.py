@@ -16,7 +16,7 @@ class Look(Protocol):
         """The marks for a page of (width, height), which has the drawing's shape."""
 
 
-LOOKS: dict[str, Look] = {"pencil": Pencil(), "ink": Ink(), "line": Line(), "colour": Colour()}
+LOOKS: dict[str, Look] = {"pencil": Pencil(), "colour": Colour(), "ink": Ink(), "line": Line()}
 DEFAULT_LOOK = "pencil"
 
 
