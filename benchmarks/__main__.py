@@ -21,6 +21,7 @@ PARTS = [
     "serving",
     "research",
     "likeness",
+    "photos",
     "reading",
 ]
 

@@ -4,38 +4,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import onnx
 import onnxruntime
-import torch
-from onnx import helper, numpy_helper
 from onnxruntime import quantization
 
 from facesketch.files import write_whole
-from facesketch.learning.fitting import export
+from facesketch.learning.stored import exported_in_half, restore
 
 FOLDER = Path(__file__).with_name("networks")
-_HALF = " (half)"
 
 
 def save_network(name, net, shape, free_axes=(0,)):
-    """Kernels are stored in 16 bits, which halves the file. They are widened when it is loaded."""
-    model = onnx.load_from_string(export(net, shape, free_axes, fold=False))
-    for weight in model.graph.initializer:
-        if len(weight.dims) > 1 and weight.data_type == onnx.TensorProto.FLOAT:
-            own, values = weight.name, numpy_helper.to_array(weight)
-            weight.CopyFrom(numpy_helper.from_array(values.astype(np.float16), own + _HALF))
-            widen = helper.make_node("Cast", [weight.name], [own], to=onnx.TensorProto.FLOAT)
-            model.graph.node.insert(0, widen)
-    write_whole(FOLDER / f"{name}.onnx", model.SerializeToString())
+    write_whole(FOLDER / f"{name}.onnx", exported_in_half(net, shape, free_axes))
 
 
 def load_weights(name, net):
-    stored = {
-        weight.name.removesuffix(_HALF): torch.tensor(numpy_helper.to_array(weight))
-        for weight in onnx.load(FOLDER / f"{name}.onnx").graph.initializer
-    }
-    own = net.state_dict()
-    net.load_state_dict({key: stored[key] if own[key].ndim else own[key] for key in own})
+    restore(net, (FOLDER / f"{name}.onnx").read_bytes())
 
 
 def quantised(name, batches, except_nodes=()):

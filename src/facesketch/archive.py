@@ -14,7 +14,7 @@ from facesketch.errors import SettingsError, StyleError
 from facesketch.files import PathLike
 
 # Each kind of file has its own format version. A release reads every earlier one.
-VERSIONS = {"style": 1, "style matcher": 1, "matcher": 2, "learnt": 1, "index": 1}
+VERSIONS = {"style": 1, "style matcher": 1, "matcher": 2, "index": 1}
 Arrays = dict[str, np.ndarray]
 
 

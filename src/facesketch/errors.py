@@ -21,6 +21,8 @@ class Remedy(Enum):
     ENROL_BY_EYES = "eyes", "{} enrols it as a face", "X1,Y1,X2,Y2"
     CHOOSE_FACE = "face", "choose one with {}", "N"
     CHOOSE_ANOTHER_FACE = "face", "pick another with {}", "N"
+    GIVE_SKIN = "skin", "give the witness's step of the Monk scale, from 1 to 10, with {}", "N"
+    GIVE_HAIR = "hair", "give the witness's colour with {}", "NAME"
     NOT_ALIGNED = "aligned", "leave out {}", True
     IS_A_PHOTO = "kind", "if it is a photo, enrol it with {}", "photo"
     GIVE_TABLE = "metadata", "enroll with {} first", "TABLE"

@@ -6,4 +6,3 @@ FOLDER = Path(__file__).parent
 STARTER_PHOTOS = FOLDER / "starter" / "photos"
 STARTER_SKETCHES = FOLDER / "starter" / "sketches"
 STARTER_SKETCH_SCALE = 3  # of the frame
-STARTER_LEARNT = FOLDER / "starter" / "learnt.safetensors"

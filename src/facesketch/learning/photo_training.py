@@ -1,40 +1,69 @@
-"""Training steps for the photo guide."""
+"""What training the photo guide and tuning it to one artist have in common."""
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
+import torch
 from numpy.random import Generator
 from torch import Tensor
+from torch.nn import functional
 
 from facesketch.faces import augment
-from facesketch.faces.paper import level
-from facesketch.inputs.images import to_bytes
-from facesketch.learning.guide_examples import Example, random_view, shaded
-from facesketch.learning.guide_net import GuideNet, dissimilarity, edge_loss
-from facesketch.learning.guide_training import run_batch
+from facesketch.inputs.images import to_bytes, to_grey, to_rgb
+from facesketch.learning.fitting import half_precision, tensor
+from facesketch.learning.guide_net import dissimilarity, edge_loss
+from facesketch.learning.photo_net import Guesses, PhotoNet
+from facesketch.portrait.filters import mix
 from facesketch.portrait.guide import skin_colour
-from facesketch.portrait.photos.studio import SKIN_LEVEL, sketch_input
+from facesketch.portrait.photos.head import SKIN_LEVEL, sketch_input
+from facesketch.portrait.photos.lighting import evenly_lit
 
 
-def vary_for_photo(rng: Generator, example: Example) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """As `vary_for_sketch`. The photo wanted has skin of one level, and a background to match."""
-    photo, sketch, fitted, matte, skin, known = random_view(rng, example, wild=rng.random() < 0.2)
-    drawing = sketch if example.faithful and rng.random() < 0.8 else fitted
-    if rng.random() < 0.12:
-        drawing = shaded(drawing, photo, skin, rng.uniform(0.3, 1.2))
-    drawing = drawing.clip(0, 1) ** float(np.exp(rng.normal(0, 0.2)))
-    drawing = level(to_bytes(augment.degrade(rng, drawing, 1.0) * 255))
-    photo = np.minimum(photo * (SKIN_LEVEL * 255 / skin_colour(photo * 255)), 1)
-    photo = SKIN_LEVEL + matte[..., None] * (photo - SKIN_LEVEL)
-    weights = np.stack([known * (1 if example.faithful else 0.5)] * 4)
-    return sketch_input(drawing), np.vstack([photo.transpose(2, 0, 1), matte[None]]), weights
+def studio_target(photo: np.ndarray, matte: np.ndarray) -> np.ndarray:
+    """H×W×4 bytes: the photo with its skin and its background at `SKIN_LEVEL`, and the matte."""
+    photo = to_rgb(photo)
+    relative = np.minimum(photo * (SKIN_LEVEL / skin_colour(photo)), 1)
+    return to_bytes(np.dstack([mix(SKIN_LEVEL, relative, matte[..., None]), matte]) * 255)
 
 
-def photo_loss(net: GuideNet, rng: Generator, examples: Sequence[Example]) -> Tensor:
-    return photo_errors(*run_batch(net, [vary_for_photo(rng, example) for example in examples]))
+def varied_sketch(rng: Generator, sketch: np.ndarray, skin: np.ndarray | None = None) -> np.ndarray:
+    """The guide's input for a sketch in a slightly other hand. Images are H×W, from 0 to 1.
+
+    Given where its `skin` is, the hand and the light on the paper change far more.
+    """
+    wild = skin is not None
+    if skin is not None and rng.random() < 0.3:  # the skin shaded in, evenly or in patches
+        shade = rng.uniform(0.05, 0.4) * (1 + 0.25 * augment.smooth_noise(rng, skin.shape, 7))
+        grain = 1 + rng.uniform(0, 0.4) * augment.smooth_noise(rng, skin.shape, len(skin) // 2)
+        sketch = sketch * (1 - skin * shade * grain).clip(0, 1)
+    sketch = sketch ** float(np.exp(rng.normal(0, 0.4 if wild else 0.12)))
+    if wild and rng.random() < 0.25:
+        sketch = augment.relight(rng, sketch * 0.85, 0.6)
+    if wild and rng.random() < 0.5:
+        sketch = augment.degrade(rng, sketch, 1.0)
+    return sketch_input(evenly_lit(to_bytes(sketch * 255)))
 
 
-def photo_errors(planes: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
-    ours, theirs = planes[:, :3].mean(dim=1), wanted[:, :3].mean(dim=1)
-    grey = dissimilarity(ours, theirs) + 3 * edge_loss(ours, theirs) + 2 * (ours - theirs).abs()
-    return (grey * weights[:, 0]).mean() + 2 * ((planes - wanted).abs() * weights).mean()
+def run_guide(net: PhotoNet, inputs: Sequence[np.ndarray]) -> Guesses:
+    with half_precision():
+        return net.guesses(tensor(inputs).contiguous(memory_format=torch.channels_last))
+
+
+def halved(planes: np.ndarray) -> np.ndarray:
+    """From H×W×C to the C×H/2×W/2 of the guide's coarse planes."""
+    return cv2.resize(planes, None, None, 0.5, 0.5, cv2.INTER_AREA).transpose(2, 0, 1)
+
+
+def grey_error(ours: Tensor, theirs: Tensor, edges: float = 3) -> Tensor:
+    """At each pixel of N×H×W images. `edges` is the weight of their edges' strength."""
+    return dissimilarity(ours, theirs) + edges * edge_loss(ours, theirs) + 3 * (ours - theirs).abs()
+
+
+def studio_loss(made: Guesses, wanted: np.ndarray) -> Tensor:
+    """Of the first guesses, against N×H×W×4 floats: red, green, blue and matte."""
+    count, grey = len(wanted), np.array([to_grey(one[..., :3].copy()) for one in wanted])
+    chroma = tensor([*map(halved, wanted[..., [0, 2]] - grey[..., None])])
+    loss = grey_error(made.studio[:count], tensor(grey)).mean()
+    loss = loss + 2 * functional.l1_loss(made.studio_chroma[:count], chroma)
+    return loss + 0.7 * functional.l1_loss(made.studio_matte[:count], tensor(wanted[..., 3]))

@@ -1,7 +1,5 @@
 """Fine-tuning a style's guides to its own artist."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +12,6 @@ from facesketch.inputs.images import to_bytes
 from facesketch.learning.guide_examples import Example, skin_mask
 from facesketch.portrait.adaptation import learn_hand, planes_of
 from facesketch.portrait.guide import PADDED, network_of
-from facesketch.portrait.photos.studio import learn_studio
 from facesketch.style.style import Style
 
 try:
@@ -23,7 +20,7 @@ try:
     from facesketch.learning.fitting import export, fit
     from facesketch.learning.guide_net import GuideNet
     from facesketch.learning.guide_training import BATCH, sketch_loss
-    from facesketch.learning.photo_training import photo_loss
+    from facesketch.learning.photo_tuning import tune_photo_guide
 except ImportError as error:
     raise StyleError(
         "fine-tuning needs PyTorch; install facesketch with its train extra"
@@ -46,15 +43,13 @@ def fine_tune(style: Style, steps: int = 500) -> None:
     rng = np.random.default_rng(0)
     examples = [_example(style, *pair) for pair in zip(style.photos, style.sketches, strict=True)]
 
-    def loss_at(loss: Callable[..., Any], net: GuideNet, _: int) -> Any:
-        return loss(net, rng, [examples[n] for n in rng.integers(len(examples), size=BATCH)])
+    direction = style.directions["sketch"]
+    net = GuideNet.from_onnx(network_of(direction).model)
 
-    for to, loss, inputs, adapt in (
-        ("sketch", sketch_loss, 4, learn_hand),
-        ("photo", photo_loss, 1, learn_studio),
-    ):
-        direction = style.directions[to]
-        net = GuideNet.from_onnx(network_of(direction).model)
-        fit(net, partial(loss_at, loss, net), steps, rate=1e-4)
-        direction.learnt["guide"] = archive.as_array(export(net, (1, inputs, *PADDED), (2, 3)))
-        adapt(direction)
+    def loss_at(_: int) -> Any:
+        return sketch_loss(net, rng, [examples[n] for n in rng.integers(len(examples), size=BATCH)])
+
+    fit(net, loss_at, steps, rate=1e-4)
+    direction.learnt["guide"] = archive.as_array(export(net, (1, 4, *PADDED), (2, 3)))
+    learn_hand(direction)
+    tune_photo_guide(style.directions["photo"], steps)

@@ -274,7 +274,4 @@ class Style:
         to_frame = Transform.resize(1 / assets.STARTER_SKETCH_SCALE)
         scans = [Scan(path.read_bytes(), to_frame) for path in sketches]
         both = (np.array(each(framed, paths)) for paths in (photos, sketches))
-        style = cls([photo.stem for photo in photos], next(both), next(both), scans)
-        style._recall(archive.unpack(archive.read(assets.STARTER_LEARNT), "starter", "learnt")[1])
-        style.directions["sketch"].learnt = {}
-        return style
+        return cls([photo.stem for photo in photos], next(both), next(both), scans)

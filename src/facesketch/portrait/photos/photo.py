@@ -1,12 +1,40 @@
-"""The synthetic photo of one sketched head, by any method."""
+"""The synthetic photo of one sketched head, by any method.
 
-import cv2
+A sketch does not show the colour of skin: an artist's shading says as much about their hand, and
+about the light on the paper. So colours come from the witness, or from an artist's own studio.
+The built-in style has no studio, and leaves grey whatever it was not told.
+"""
+
 import numpy as np
 
+from facesketch.errors import Message, Remedy
+from facesketch.execution.threads import each
 from facesketch.faces.face import Face
 from facesketch.faces.frame import HEIGHT, WIDTH
+from facesketch.inputs.images import to_bytes, to_rgb
+from facesketch.portrait.filters import blur, mix, ramp, resized
 from facesketch.portrait.photos.colouring import Colouring
+from facesketch.portrait.photos.head import WALL, Head, cleaned, head_of
+from facesketch.portrait.photos.sharpening import sharpened
+from facesketch.portrait.photos.studio import has_studio
+from facesketch.portrait.photos.tones import toneless, with_hair, with_plain_skin, with_skin
 from facesketch.synthesis.direction import Direction, Method, Request
+
+_SHARPENED_FROM = 1.25  # times the frame's size
+_FADE = 6  # frame pixels
+_NO_SKIN = Message(
+    "the photo is grey, and its skin is the same middle grey for everyone, because a sketch's "
+    "shading does not show skin colour",
+    remedy=Remedy.GIVE_SKIN,
+)
+_NO_SKIN_BUT_HAIR = Message(
+    "the skin is left the same middle grey as for everyone, because a sketch's shading does not "
+    "show skin colour",
+    remedy=Remedy.GIVE_SKIN,
+)
+_NO_HAIR = Message(
+    "the hair is left without colour, and only as dark as it was drawn", remedy=Remedy.GIVE_HAIR
+)
 
 
 def synthetic_photo(
@@ -22,6 +50,51 @@ def synthetic_photo(
     The pixels are uint8, and RGB unless the style's photos are grey and no colour was asked for.
     """
     size = max(round(WIDTH * scale), 1), max(round(HEIGHT * scale), 1)
-    photo = method.draw(face.as_sketch(), direction, request)
-    smaller = size[0] < photo.shape[1]
-    return cv2.resize(photo, size, interpolation=cv2.INTER_AREA if smaller else cv2.INTER_CUBIC), ""
+    sketch, is_builtin = face.as_sketch(), not has_studio(direction)
+    if is_builtin and method.patches_only:
+        photo = method.draw(cleaned(sketch), _without_tones(direction), request)
+    else:
+        photo = method.draw(sketch, direction, request)
+    sharpen = scale > _SHARPENED_FROM and not method.patches_only
+    if not (is_builtin or sharpen or colouring != Colouring()):
+        return resized(photo, size), ""  # no built-in weight has shaped it
+    head = head_of(sketch)
+    if is_builtin:
+        photo = with_plain_skin(photo, head)
+    if colouring.skin:
+        photo = with_skin(photo, head, colouring.skin)
+    if colouring.hair:
+        photo = with_hair(photo, head, colouring.hair)
+    if is_builtin:
+        photo = _fading_at_the_edge(photo, face, head)
+    photo = resized(sharpened(photo, head) if sharpen else photo, size)
+    return (to_rgb(photo), _remark(colouring)) if is_builtin else (photo, "")
+
+
+def _fading_at_the_edge(photo: np.ndarray, face: Face, head: Head) -> np.ndarray:
+    """Where the sketch ends inside the frame, the person fades into the wall."""
+    inside = face.transform.covered(face.image.shape[1::-1], (WIDTH, HEIGHT))
+    share = ramp(blur(inside, _FADE), 0.7, 1) ** 2 * head.above_the_hem
+    return to_bytes(mix(WALL * 255, photo, share if photo.ndim == 2 else share[..., None]))
+
+
+def _remark(colouring: Colouring) -> str:
+    if colouring.skin:
+        return "" if colouring.hair else _NO_HAIR
+    return _NO_SKIN_BUT_HAIR if colouring.hair else _NO_SKIN
+
+
+def _without_tones(direction: Direction) -> Direction:
+    """The starter pairs with everybody's skin alike, or the patches would bring their own tones."""
+
+    def plain(number: int) -> np.ndarray:
+        head = head_of(direction.sketches[number])
+        # Where the mask overshoots a dark face, the wall would be brightened into a halo.
+        grey = np.minimum(toneless(direction.photos[number], head.skin), WALL)
+        return to_bytes(mix(WALL, grey, head.matte) * 255)
+
+    def build() -> Direction:
+        photos = each(plain, range(len(direction.photos)))
+        return Direction(np.array(photos), np.array([*map(cleaned, direction.sketches)]), False)
+
+    return direction.once("without tones", build)

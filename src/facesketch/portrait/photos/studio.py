@@ -3,34 +3,33 @@
 import cv2
 import numpy as np
 
+from facesketch import assets
 from facesketch.execution.threads import each
 from facesketch.faces.frame import HEIGHT, WIDTH
-from facesketch.faces.paper import without_captions
 from facesketch.inputs.images import to_bytes, to_grey, to_rgb
-from facesketch.portrait.guide import near_person, network_of, predict, skin_colour, spread_over
+from facesketch.portrait.guide import near_person, network_of, skin_colour, spread_over
+from facesketch.portrait.photos.head import SKIN_LEVEL, cleaned, guide_outputs
 from facesketch.synthesis.direction import Direction
 
-SKIN_LEVEL = 0.6  # of the skin, in each channel of a predicted photo
+FILE = assets.FOLDER / "guide-photo.onnx"
 _COARSE = (WIDTH // 10, HEIGHT // 10)
 
 
-def sketch_input(sketch: np.ndarray) -> np.ndarray:
-    """1×H×W, from a levelled sketch."""
-    return (1 - sketch[None] * np.float32(1 / 255)) * 3
+def has_studio(direction: Direction) -> bool:
+    """Whether the style learnt an artist's own photos. The built-in one, of nobody's, did not."""
+    return "skins" in direction.learnt
 
 
-def planes_of(sketch: np.ndarray, direction: Direction) -> np.ndarray:
-    """The guide's planes. The mean with those of the mirror image is steadier."""
-    network = network_of(direction)
-    planes = sketch_input(without_captions(direction.as_source(sketch, grey=True)))
-    return np.mean(each(lambda s: predict(network, planes[..., ::s])[..., ::s], [1, -1]), axis=0)
+def studio_planes(sketch: np.ndarray, direction: Direction) -> np.ndarray:
+    """4×H×W: the guide's red, green, blue and matte. It is the style's own, if that was tuned."""
+    return guide_outputs(network_of(direction), cleaned(sketch))[0]
 
 
 def guess_photo(image: np.ndarray, direction: Direction) -> np.ndarray:
     """This style's probable photo of a sketch, without its grain."""
-    planes, learnt = planes_of(image, direction), direction.learnt
+    planes, learnt = studio_planes(image, direction), direction.learnt
     person = _person(planes) * near_person(planes[3])[..., None]
-    skin = np.interp(_shading(image, direction), learnt["shading"], [0, 1])
+    skin = np.interp(_shading(image), learnt["shading"], [0, 1])
     colour = learnt["skins"][0] + np.float32(skin) * (learnt["skins"][1] - learnt["skins"][0])
     background = cv2.resize(learnt["background"], (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
     photo = to_bytes(person @ learnt["colour"] * colour + (1 - person[..., 3:]) * background)
@@ -43,15 +42,15 @@ def _person(planes: np.ndarray) -> np.ndarray:
     return np.dstack([*(planes[:3] - SKIN_LEVEL * (1 - matte)), matte])
 
 
-def _shading(sketch: np.ndarray, direction: Direction) -> float:
-    return float(skin_colour(to_rgb(direction.as_source(sketch, grey=True))).mean())
+def _shading(sketch: np.ndarray) -> float:
+    return float(skin_colour(to_rgb(cleaned(sketch))).mean())
 
 
 def learn_studio(direction: Direction) -> None:
     chosen = spread_over(len(direction.photos))
     photos, sketches = direction.photos[chosen], direction.sketches[chosen]
-    planes = each(lambda sketch: planes_of(sketch, direction), sketches)
-    shadings = np.array([_shading(sketch, direction) for sketch in sketches])
+    planes = each(lambda sketch: studio_planes(sketch, direction), sketches)
+    shadings = np.array([_shading(sketch) for sketch in sketches])
     direction.learnt.update(_studio(planes, [to_rgb(photo) for photo in photos], shadings))
 
 

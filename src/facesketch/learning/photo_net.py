@@ -1,0 +1,90 @@
+"""The photo guide: a U-Net that makes two guesses at the photo of a sketch."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from facesketch.learning.fitting import block
+from facesketch.portrait.photos.head import SKIN_LEVEL
+
+_LUMA = (0.299, 0.587, 0.114)  # of red, green and blue
+
+
+class Guesses(NamedTuple):
+    """Each is N×H×W, or N×C×H/2×W/2 where it says "coarse". Skin is at `SKIN_LEVEL` in both.
+
+    The studio guess puts each feature where the sitter's probably was, and so is soft. The portrait
+    keeps to the sketch's own shapes.
+    """
+
+    studio: Tensor  # grey, on a background of `SKIN_LEVEL`
+    studio_matte: Tensor
+    studio_chroma: Tensor  # coarse: red less grey, and blue less grey
+    portrait: Tensor  # grey, and meaningless outside its matte
+    matte: Tensor  # log odds
+    redness: Tensor  # coarse: the log of red over green, less the cheeks' own
+    regions: Tensor  # coarse: the log odds of skin, of hair, and of eyes or teeth
+
+
+class Residual(nn.Module):
+    def __init__(self, width: int, dilation: int = 1) -> None:
+        super().__init__()
+        self.first, self.second = block(width, width, 1, dilation), block(width, width)[:2]
+        nn.init.constant_(self.second[1].weight, 0.3)
+
+    def forward(self, planes: Tensor) -> Tensor:
+        return self.second(self.first(planes)).add_(planes).relu_()
+
+
+class PhotoNet(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.down = nn.ModuleList(
+            [
+                block(1, 32, 2, size=4),
+                nn.Sequential(block(32, 48, 2), block(48, 48)),
+                nn.Sequential(block(48, 96, 2), Residual(96)),
+                nn.Sequential(block(96, 160, 2), Residual(160), Residual(160, 2)),
+            ]
+        )
+        self.overall = nn.Conv2d(160, 160, 1)
+        self.widen = nn.ModuleList(
+            nn.Sequential(block(before, after, size=1), nn.Upsample(scale_factor=2))
+            for before, after in ((160, 96), (96, 48), (48, 32))
+        )
+        self.merge = nn.ModuleList([Residual(96), Residual(48), block(32, 32)])
+        self.out = nn.Conv2d(32, 4 * 4 + 6, 3, padding=1)
+
+    def guesses(self, sketch: Tensor) -> Guesses:
+        """From N×1×H×W, as `sketch_input` gives it. H and W are multiples of 16."""
+        levels = [sketch]
+        for stage in self.down:
+            levels.append(stage(levels[-1]))
+        features = levels.pop()
+        features = features + self.overall(features.mean((2, 3), keepdim=True))
+        for widen, merge in zip(self.widen, self.merge, strict=True):
+            features = merge(levels.pop() + widen(features))
+        fine, chroma, redness, regions = self.out(features).float().split([16, 2, 1, 3], dim=1)
+        studio, studio_matte, portrait, matte = functional.pixel_shuffle(
+            fine.contiguous(), 2
+        ).unbind(1)
+        return Guesses(
+            studio=SKIN_LEVEL + 0.2 * studio,
+            studio_matte=(2 * studio_matte).sigmoid(),
+            studio_chroma=0.05 * chroma,
+            portrait=SKIN_LEVEL + 0.2 * portrait,
+            matte=2 * matte,
+            redness=0.1 * redness,
+            regions=2 * regions,
+        )
+
+    def forward(self, sketch: Tensor) -> tuple[Tensor, Tensor]:
+        """The studio guess as red, green, blue and matte; and the planes of a `Head`."""
+        made = self.guesses(sketch)
+        coarse = torch.cat([made.studio_chroma, made.redness, made.regions.sigmoid()], dim=1)
+        red, blue, *rest = functional.interpolate(coarse, None, 2.0, "bilinear").unbind(1)
+        green = -(_LUMA[0] * red + _LUMA[2] * blue) / _LUMA[1]
+        studio = [*(made.studio + chroma for chroma in (red, green, blue)), made.studio_matte]
+        return torch.stack(studio, 1), torch.stack([made.portrait, made.matte.sigmoid(), *rest], 1)

@@ -1,0 +1,92 @@
+"""What the built-in photo guide sees in a sketch: a grey portrait, and its regions."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from facesketch import assets
+from facesketch.execution.network import Network, load_network
+from facesketch.execution.threads import each
+from facesketch.faces.frame import HEIGHT, WIDTH
+from facesketch.faces.paper import without_captions
+from facesketch.inputs.images import to_bytes, to_grey
+from facesketch.portrait.filters import blur, mix, ramp
+from facesketch.portrait.guide import near_person, pad
+from facesketch.portrait.photos.lighting import evenly_lit
+
+FILE = assets.FOLDER / "photo-portrait.onnx"
+SKIN_LEVEL = 0.6  # of the lit skin in the guide's guesses, whoever the sitter is
+WALL = 200 / 255  # the level of the plain wall behind a portrait
+_CHEST = np.s_[205:, 60:140]  # of the frame, below the chin
+_FADE = 24  # rows
+
+
+@dataclass(frozen=True)
+class Head:
+    """Each plane is H×W float32 in the frame. All but `redness` run from 0 to 1."""
+
+    ink: np.ndarray  # the sketch's own marks
+    grey: np.ndarray  # with the skin at about `SKIN_LEVEL`, and meaningless outside the matte
+    matte: np.ndarray
+    redness: np.ndarray  # the log of red over green, less the cheeks' own: high on the lips
+    skin: np.ndarray
+    hair: np.ndarray
+    whites: np.ndarray  # the eyes, and the open mouth
+
+    @classmethod
+    def from_planes(cls, sketch: np.ndarray, planes: np.ndarray) -> "Head":
+        """From a cleaned sketch, and the six planes of the guide's second output for it."""
+        grey, matte, redness, *regions = planes
+        # A region that is in doubt would come out as a smear, so each pixel is nearly in or out.
+        matte = ramp(blur(matte, 0.7), 0.45, 0.85) * near_person(matte)
+        skin, hair, whites = (ramp(one / (planes[1] + 0.02), 0.2, 0.7) * matte for one in regions)
+        ink = 1 - sketch / np.float32(255)
+        return cls(ink, grey.clip(0, 1), matte, redness, np.minimum(skin, 1 - whites), hair, whites)
+
+    @property
+    def portrait(self) -> np.ndarray:
+        """Grey bytes, before a plain wall."""
+        return to_bytes(mix(WALL, self.grey, self.matte) * 255)
+
+    @property
+    def above_the_hem(self) -> np.ndarray:
+        """H×1: 1, fading to 0 at the row where the drawing stops, if that is inside the frame."""
+        chest = self.matte[_CHEST]
+        stopped = (np.maximum.accumulate(chest) - chest).mean(axis=1) > 0.15
+        hem = _CHEST[0].start + stopped.argmax() + 3 if stopped.any() else HEIGHT + _FADE
+        share = ramp(np.arange(HEIGHT, dtype=np.float32)[:, None], hem, hem - _FADE)
+        return share * share * (3 - 2 * share)
+
+
+def cleaned(sketch: np.ndarray) -> np.ndarray:
+    """A sketch in the frame, as the guide takes it: grey, evenly lit and without its caption."""
+    return without_captions(evenly_lit(to_grey(sketch)))
+
+
+def sketch_input(sketch: np.ndarray) -> np.ndarray:
+    """1×H×W, from a cleaned sketch."""
+    return (1 - sketch[None] * np.float32(1 / 255)) * 3
+
+
+def guide_outputs(network: Network, sketch: np.ndarray) -> list[np.ndarray]:
+    """Each of a photo guide's outputs for a cleaned sketch, C×H×W. They must not be changed."""
+    return _outputs(network, sketch.tobytes())
+
+
+@lru_cache(maxsize=4)  # a photo is drawn from them, and then coloured and sharpened by them
+def _outputs(network: Network, sketch: bytes) -> list[np.ndarray]:
+    planes = sketch_input(np.frombuffer(sketch, np.uint8).reshape(HEIGHT, WIDTH))
+
+    def seen(step: int) -> list[np.ndarray]:
+        outputs = network(pad(planes[..., ::step])[None])
+        return [one[0, :, :HEIGHT, :WIDTH][..., ::step] for one in outputs]
+
+    # The mean with the answer for the mirror image is steadier, and evenly lit.
+    return [(a + b) / 2 for a, b in zip(*each(seen, [1, -1]), strict=True)]
+
+
+def head_of(sketch: np.ndarray) -> Head:
+    """From a sketch in the frame."""
+    sketch = cleaned(sketch)
+    return Head.from_planes(sketch, guide_outputs(load_network(FILE), sketch)[1])

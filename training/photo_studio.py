@@ -1,0 +1,73 @@
+"""Rebuild `assets/guide-photo.onnx`, the guess that an artist's own style starts from.
+
+It is a copy of `training.photo_guide`'s network, whose studio guess is then trained alone: laid on
+each CUFS studio's wall, and compared with the real photo by SSIM and FSIM.
+"""
+
+import cv2
+import numpy as np
+
+from facesketch.faces.frame import HEIGHT, WIDTH
+from facesketch.files import write_whole
+from facesketch.inputs.images import read_image, to_grey, to_rgb
+from facesketch.learning.fitting import fit, tensor
+from facesketch.learning.guide_net import dissimilarity
+from facesketch.learning.photo_net import PhotoNet
+from facesketch.learning.photo_training import run_guide, studio_loss, studio_target, varied_sketch
+from facesketch.learning.stored import exported_in_half, restore
+from facesketch.portrait.guide import PADDED, skin_colour
+from facesketch.portrait.photos import head, studio
+from training import views
+from training.data import training_pairs
+from training.likeness_loss import fsim
+from training.script import CHECKPOINTS, arguments
+
+STEPS = 1100
+PLACES = "cufs/xm2vts", "cufs/cuhk", "cufs/xm2vts", "cufs/ar"  # of a batch
+_SSIM, _FSIM, _PLAIN = 1.0, 1.3, 0.25  # the last is the weight of the earlier training's loss
+
+
+def _planes(pair):
+    """H×W×4 bytes of the sketch, the grey photo, its wall and its skin; and `studio_target`."""
+    photo, sketch = to_rgb(read_image(pair.photo.path)), read_image(pair.sketch.path)
+    grey, matte = to_grey(photo), head.head_of(sketch).matte
+    wall = np.median(grey[10:150][cv2.dilate(matte, np.ones((11, 11)))[10:150] == 0])
+    skin = to_grey(skin_colour(photo)[None, None])[0, 0]
+    levels = (np.full_like(grey, min(one, 255)) for one in (wall, skin))
+    return np.dstack([head.cleaned(sketch), grey, *levels]), studio_target(photo, matte)
+
+
+def main():
+    options = arguments(__doc__, STEPS, resumable=True)
+    rng, net = np.random.default_rng(), PhotoNet()
+    restore(net, (studio.FILE if options.from_shipped else head.FILE).read_bytes())
+    pairs = [pair for pair in training_pairs(options.data) if not pair.validation]
+    sets = {name: [_planes(one) for one in pairs if one.source == name] for name in {*PLACES}}
+
+    def view(name):
+        middle, step = np.array([WIDTH, HEIGHT]) / 2, rng.choice([-1, 1])
+        matrix = views.jitter(rng, middle, degrees=1, scale=0.02, shift=1.5, stretch=0.008)
+        return [
+            cv2.warpAffine(one[:, ::step], matrix, PADDED[::-1], borderMode=cv2.BORDER_REPLICATE)
+            / np.float32(255)
+            for one in sets[name][rng.integers(len(sets[name]))]
+        ]
+
+    def loss_at(step):
+        planes, wanted = map(np.array, zip(*map(view, PLACES), strict=True))
+        net.eval()  # its batch norms keep what they learnt from all the sets
+        made = run_guide(net, [varied_sketch(rng, one[..., 0]) for one in planes])
+        _, real, wall, skin = tensor(planes).unbind(3)
+        behind = 1 - made.studio_matte
+        ours = (made.studio / head.SKIN_LEVEL - behind) * skin + behind * wall
+        loss = _SSIM * dissimilarity(ours, real).mean() + 1.5 * (ours - real).abs().mean()
+        place = step % len(PLACES)  # FSIM is slow, so the places take turns
+        loss = loss + _FSIM * (1 - fsim(ours[place], real[place], 1))
+        return loss + _PLAIN * studio_loss(made, wanted)
+
+    fit(net, loss_at, options.steps, 6e-4, CHECKPOINTS / "photo-studio.pt", muon=True)
+    write_whole(studio.FILE, exported_in_half(net, (1, 1, *PADDED), free_axes=(2, 3)))
+
+
+if __name__ == "__main__":
+    main()
