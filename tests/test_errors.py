@@ -14,6 +14,7 @@ from PIL import Image
 import facesketch as fs
 from facesketch.errors import ImageError, NoFaceError, Remedy
 from facesketch.outputs import write_output
+from facesketch.style.picture import Settings
 
 
 def test_an_error_has_its_kind_its_input_and_its_remedy_even_from_another_process(tmp_path):
@@ -41,7 +42,8 @@ def test_the_command_line_names_flags_in_errors_reports_and_remarks(cli, gallery
 def test_each_remedy_names_a_real_parameter_and_a_real_flag(cli):
     takers = (fs.Gallery.enroll, fs.Metadata, write_output)
     parameters = {name for taker in takers for name in inspect.signature(taker).parameters}
-    told = cli("enroll", "--help").out + cli("export", "--help").out
+    parameters |= Settings.__annotations__.keys()
+    told = "".join(cli(command, "--help").out for command in ("enroll", "export", "photo"))
     for remedy in Remedy:
         assert remedy.setting in parameters and f"--{remedy.setting.replace('_', '-')}" in told
 

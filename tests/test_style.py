@@ -24,7 +24,7 @@ def test_every_method_draws_this_face(style, method, stitch):
     floor = 0.7 if method == "eigen" else 0.77  # it blends whole faces, so it has no strokes
     for draw, sources, real in ((style.sketch, PHOTOS, SKETCH), (style.photo, SKETCHES, PHOTO)):
         own, other = (
-            draw(sources[n], method=method, stitch=stitch, aligned=True) for n in (30, 15)
+            draw(sources[n], method=method, stitch=stitch, aligned=True) for n in (30, 14)
         )
         assert (own.size, own.mode) == ((200, 250), Image.fromarray(real).mode)
         assert fs.compare(own, real)["fsim"] > max(fs.compare(other, real)["fsim"] + 0.02, floor)

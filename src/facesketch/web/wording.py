@@ -9,6 +9,8 @@ ADVICE = {
     Remedy.ENROL_BY_EYES: "place the eyes to enrol it as a face",
     Remedy.CHOOSE_FACE: "pick one",
     Remedy.CHOOSE_ANOTHER_FACE: "pick another by its box",
+    Remedy.GIVE_SKIN: "choose the skin tone that the witness gave",
+    Remedy.GIVE_HAIR: "choose the hair colour that the witness gave",
     Remedy.NOT_ALIGNED: "let its face be found instead",
     Remedy.IS_A_PHOTO: "if it is a photo, tick “Take photos that look like sketches”",
     Remedy.GIVE_TABLE: "enrol with a table first",
