@@ -16,6 +16,10 @@ from facesketch.faces.parser import FEATURES, HEAD, WHOLE_BODY, Region, View
 from facesketch.inputs.images import to_rgb
 
 OF_THE_FACE = Region.FACE, Region.EYES, Region.BROWS, Region.GLASSES, Region.LIPS, Region.MOUTH
+POSSIBLE = 0.13  # the chance from which a pixel may be the person's
+# The parser has seen few real bodies, and is timid about them. So at these eye distances below the
+# eyes, the person's log odds are raised by this much.
+_BENEFIT_OF_THE_DOUBT = [2.1, 3.2], [0, 1.5]
 _LARGEST_NEEDED = 96  # pixels between the eyes, in any `Person.view`
 _FEATHER = 0.12  # the share of a view's width over which it gives way to the wider view
 
@@ -135,13 +139,14 @@ class Person:
             return network(planes[None])[0][0, :, :, ::step]
 
         odds = np.mean(each(log_odds, (1, -1)), axis=0)
-        chances = np.exp(odds - odds.max(axis=0))
-        to_image = Transform.resize(2).then(to_view.inverse)
-        # Nothing is known beyond the view's box, unless the picture ends there too.
         across, down = (
             low[axis] + (2 * np.arange(length // 2, dtype=np.float32) + 0.5) / view.eye_distance
             for axis, length in enumerate((width, height))
         )
+        odds[Region.BACKGROUND] -= np.interp(down, *_BENEFIT_OF_THE_DOUBT)[:, None]
+        chances = np.exp(odds - odds.max(axis=0))
+        to_image = Transform.resize(2).then(to_view.inverse)
+        # Nothing is known beyond the view's box, unless the picture ends there too.
         feather = _FEATHER * (box[1, 0] - box[0, 0])
         sides = [
             np.minimum(places - box[0, axis], box[1, axis] - places) / feather
@@ -168,7 +173,7 @@ class Person:
 
 def _joined_to_the_face(chances: np.ndarray) -> np.ndarray:
     """1 on and around the part of the person that holds the face, and 0 on stray specks."""
-    person = (chances[Region.BACKGROUND] < 0.5).astype(np.uint8)
+    person = (chances[Region.BACKGROUND] < 1 - POSSIBLE).astype(np.uint8)
     count, parts = cv2.connectedComponents(person)
     faces = np.bincount(parts[::2, ::2].ravel(), chances[Region.FACE, ::2, ::2].ravel(), count + 1)
     reach = max(3, round(person.size**0.5 / 40))

@@ -20,6 +20,9 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 USUAL, _DARKEST, _LIGHTEST = -0.45, -1.4, -0.15
 # Of the network's judgement, and of the skin against the brightest part of the picture.
 _WEIGHTS, _USUAL_CLUES = np.array([1.0, 0.4]), np.array([USUAL, -0.3])
+_FEATURES = np.s_[9:42, 9:39]  # of the crop
+# The log of the skin's ratio to the darkest of those, and the most that it is stretched toward that.
+_USUAL_DEPTH, _MOST_CONTRAST = 1.25, 1.7
 _SAMPLED = 160  # pixels along the picture's side, among which that part is sought
 
 
@@ -39,4 +42,6 @@ def light_of(person: Person) -> Light:
     clues = np.array([judged, max(np.log(skin / (brightest + 1)), _DARKEST)])
     against_white = np.clip(USUAL + _WEIGHTS @ (clues - _USUAL_CLUES), _DARKEST, _LIGHTEST)
     level = float(np.log(skin + BLACK_LEVEL))
-    return Light(level, level - float(against_white))
+    depth = level - np.log(np.quantile(crop[_FEATURES] @ LUMA, 0.02) + BLACK_LEVEL)
+    contrast = np.clip(_USUAL_DEPTH / max(depth, 0.1), 1, _MOST_CONTRAST)
+    return Light(level, level - float(against_white), float(contrast))

@@ -53,11 +53,12 @@ def guide_planes(people: list[Person], to_page: Transform, size: tuple[int, int]
 
 def contours(darkness: np.ndarray, regions: Regions, eye_distance: float) -> Strokes:
     """The centre lines of the guide's `darkness`, and of the outlines that it left open."""
-    outline = regions.person * (1 - 0.6 * regions.of(Region.HAIR))
     sigma = max(eye_distance / 60, 0.8)
-    edge = ramp(blur(ramp(regions.person, 0.4, 0.6), sigma), 0, 1)
-    edge = np.square(4 * edge * (1 - edge)) * ramp(blur(outline, 2 * sigma), 0.1, 0.5)
-    near = ramp(blur(regions.person, 2 * sigma), 0.08, 0.35)
+    sure = ramp(regions.person, 0.7, 0.9)
+    near = ramp(blur(sure, 2 * sigma), 0.03, 0.22)
+    edge = blur(ramp(regions.person, 0.45, 0.65), sigma)
+    not_hair = ramp(blur(sure * (1 - 0.6 * regions.of(Region.HAIR)), 2 * sigma), 0.1, 0.4)
+    edge = np.square(4 * edge * (1 - edge)) * not_hair
     darkness = np.maximum(
         darkness * near, 0.3 * edge * (1 - ramp(blur(darkness, sigma), 0.08, 0.2))
     )

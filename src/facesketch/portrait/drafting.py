@@ -1,5 +1,7 @@
 """From the people in a photo to a `Drawing` of them."""
 
+from dataclasses import astuple
+
 import cv2
 import numpy as np
 
@@ -8,7 +10,7 @@ from facesketch.faces.frame import Transform
 from facesketch.faces.landmarks import NOSE_WINGS
 from facesketch.faces.morph import pixel_grid
 from facesketch.faces.parser import Region
-from facesketch.faces.regions import Person, Regions, regions_of
+from facesketch.faces.regions import POSSIBLE, Person, Regions, regions_of
 from facesketch.inputs.images import to_grey, to_rgb
 from facesketch.portrait.complexion import light_of
 from facesketch.portrait.contours import contours, guide_planes, stroke_direction
@@ -21,6 +23,8 @@ from facesketch.portrait.tone import Light, tone_of
 
 _COARSE_EYE_DISTANCE = 75  # pixels; regions and broad tones need no more on the smallest face
 _COARSE_SIDE = 1100
+_SURE = 0.8, 0.96  # the parser's chances between which a pixel becomes surely the person's
+_LOOSE = 0.34  # the presence of what is only possible
 _CLEAR_OF_FEATURES = 0.085  # eye distances across, around the lines of the eyes and the mouth
 
 
@@ -52,14 +56,11 @@ def draft(scene: Scene, mask: np.ndarray | None = None) -> Drawing:
     def shading() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         light, nose = _light(people, to_coarse, coarse), _noses(people, to_coarse, coarse)
         tone = tone_of(to_grey(photo), regions, light, nose, eye_distance)
-        along = stroke_direction(
-            resized(tone, coarse), np.array(guessed_direction), regions, eye_distance
-        )
-        return (
-            tone,
-            along,
-            _matte(photo, small, regions, eye_distance) if own_matte is None else own_matte,
-        )
+        broad = resized(tone, coarse)
+        along = stroke_direction(broad, np.array(guessed_direction), regions, eye_distance)
+        if own_matte is None:
+            return tone, along, _matte(photo, small, blur(broad, 2), regions, eye_distance)
+        return tone, along, own_matte
 
     def outlines() -> list[Strokes]:
         features = Strokes.joined([*map(feature_lines, people)]).moved(scene.to_page)
@@ -85,17 +86,21 @@ def draft(scene: Scene, mask: np.ndarray | None = None) -> Drawing:
 def _apart_from(
     features: Strokes, lines: Strokes, size: tuple[int, int], eye_distance: float
 ) -> Strokes:
-    """The `lines`, less those that would double the `features`."""
+    """The `lines`, less those that would double the `features`, or be bags under the eyes."""
     shrink = Transform.resize(0.25)
     wide = features.drawn_with(_CLEAR_OF_FEATURES * eye_distance, taper=0).moved(shrink)
-    taken = wide.rasterised((size[0] // 4 + 1, size[1] // 4 + 1))
+    lower = wide.moved(Transform.shift(0, _CLEAR_OF_FEATURES * eye_distance * shrink.scale))
+    taken = Strokes.joined([wide, lower]).rasterised((size[0] // 4 + 1, size[1] // 4 + 1))
     return lines.cut(lines.moved(shrink).read(taken) < 128)
 
 
 def _matte(
-    photo: np.ndarray, small: np.ndarray, regions: Regions, eye_distance: float
+    photo: np.ndarray, small: np.ndarray, tone: np.ndarray, regions: Regions, eye_distance: float
 ) -> np.ndarray:
-    """The parser's outline, moved to where the colours change from the person's to the wall's."""
+    """The parser's outline, moved to where the colours change from the person's to the wall's.
+
+    `small` is the photo, and `tone` the drawing's, at the size of the regions.
+    """
     size, person = photo.shape[1::-1], regions.person
     soft = blur(person, 0.035 * eye_distance)
     own, wall = (
@@ -108,9 +113,15 @@ def _matte(
     axis = apart / cv2.merge([contrast + 1] * 3)
     offset = cv2.resize(cv2.transform(wall * axis, ones), size)
     by_colour = cv2.transform(cv2.resize(axis, size) * photo, ones) - offset
-    # Colour decides only near the outline, and only where the two sides clearly differ.
-    trust = ramp(contrast, 30**2, 90**2) * ramp(np.minimum(soft, 1 - soft), 0.02, 0.2)
-    by_parser = ramp(cv2.resize(person, size), 0.4, 0.7)
+    # Colour decides only at a crisp outline, and only where the two sides clearly differ.
+    reach = np.ones((2 * round(0.06 * eye_distance) + 1,) * 2)
+    crisp = ramp(cv2.morphologyEx(person, cv2.MORPH_GRADIENT, reach), 0.55, 0.85)
+    trust = crisp * ramp(contrast, 30**2, 90**2) * ramp(np.minimum(soft, 1 - soft), 0.02, 0.2)
+    # What may or may not be the person gets a few loose strokes, as an artist's lost edge does.
+    possible = _LOOSE * ramp(person, POSSIBLE, 1.7 * POSSIBLE) * ramp(tone, 0.22, 0.36)
+    likely = ramp(person, 0.4, 0.6)
+    loose = mix(np.maximum(possible, _LOOSE * likely), 1, ramp(person, *_SURE))
+    by_parser = cv2.resize(mix(loose, ramp(person, 0.4, 0.7), crisp), size)
     return mix(by_parser, ramp(by_colour, 0.15, 0.7), cv2.resize(trust, size))
 
 
@@ -124,8 +135,8 @@ def _light(people: list[Person], to_page: Transform, size: tuple[int, int]) -> L
         across, down = cv2.split(cv2.transform(grid, to_page.inverse.then(person.upright).matrix))
         weights.append((1 + across**2 + np.where(down > 0, 0.1, 1) * down**2) ** -4.0)
     shares = np.array(weights) / np.sum(weights, axis=0)
-    both = np.tensordot(np.array([(one.skin, one.white) for one in lights]).T, shares, 1)
-    return Light(*(cv2.resize(plane.astype(np.float32), size) for plane in both))
+    planes = np.tensordot(np.array([*map(astuple, lights)]).T, shares, 1)
+    return Light(*(cv2.resize(plane.astype(np.float32), size) for plane in planes))
 
 
 def _noses(people: list[Person], to_page: Transform, size: tuple[int, int]) -> np.ndarray:

@@ -15,7 +15,7 @@ from facesketch.portrait.filters import mix, ramp
 _HEADROOM = 0.3  # the paper left above and beside the hair
 _SMALLEST_HEAD = np.array([[-1.3, -1.5], [1.3, 2.0]])
 _BELOW_THE_EYES = 3.0  # where a head and shoulders end
-_FADE = 0.3  # over which the drawing fades out where the photo ends
+_FADE = 0.5  # over which the drawing fades out where the photo ends
 _SHOULDER_FADE = 0.9
 # A drawing's longer side: at least, usually at most, and at most for a crowd of small faces.
 _WORKING_SIDES = 600, 1500, 2600
@@ -60,7 +60,7 @@ class Scene:
         depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3).clip(max=size[0] + size[1])
         kept = mix(
             ramp(depth, 0, _FADE * eye_distance),
-            ramp(depth, 0, 0.2 * _FADE * eye_distance),
+            ramp(depth, 0, 0.12 * _FADE * eye_distance),
             regions.of(*OF_THE_FACE),
         )
         if self.vignette:
@@ -73,7 +73,7 @@ class Scene:
         from_page = self.to_page.inverse.then(person.upright)
         across, down = cv2.split(cv2.transform(pixel_grid(*size), to_page.then(from_page).matrix))
         bottom = min(from_page(corners_of(self.size))[:, 1].max(), person.picture_box[1, 1])
-        room = (bottom - down - 0.06 * across**2) / np.clip(bottom - 2.0, 0.3, _SHOULDER_FADE)
+        room = (bottom - down - 0.06 * across**2) / np.clip(bottom - 2.0, _FADE, _SHOULDER_FADE)
         sides = ramp(np.abs(across), HEAD.box[2] + 1, HEAD.box[2])
         return np.maximum(room.clip(0, 1) * sides, regions.of(*OF_THE_FACE)).astype(np.float32)
 

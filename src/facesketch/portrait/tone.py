@@ -20,7 +20,7 @@ BLACK_LEVEL = 6  # grey levels added before taking logs, so that noise in the da
 # Each curve gives a value from the log of the ratio to white.
 _LIT_SKIN = [-1.3, -0.85, -0.62, -0.42, -0.2], [0.6, 0.7, 0.81, 0.93, 0.985]
 _HAIR = [-2.8, -2.0, -1.2, -0.5, 0.0], [0.22, 0.34, 0.53, 0.74, 0.8]
-_CLOTH = [-3.0, -2.0, -1.0, -0.35, 0.0], [0.38, 0.5, 0.73, 0.92, 0.98]
+_CLOTH = [-3.0, -2.0, -1.0, -0.35, 0.0], [0.33, 0.47, 0.72, 0.92, 0.98]
 # The share of the lit skin's value, from the log of the ratio to the lit skin.
 _SHADOW = [-2.4, -1.6, -1.0, -0.5, -0.15, 0.05, 0.7], [0.05, 0.16, 0.42, 0.72, 0.94, 1.03, 1.7]
 
@@ -32,10 +32,14 @@ _LOCK_REACH = 0.3  # within which hair and cloth are given contrast
 
 @dataclass(frozen=True)
 class Light:
-    """The logs of the grey levels of lit skin and of white, for one person or as planes."""
+    """The logs of the grey levels of lit skin and of white, for one person or as planes.
+
+    contrast: the factor, from 1, that gives a hazy photo's face the usual depth.
+    """
 
     skin: np.ndarray | float
     white: np.ndarray | float
+    contrast: np.ndarray | float
 
 
 def _curve(plane: np.ndarray | float, curve: tuple[list[float], list[float]]) -> np.ndarray:
@@ -72,7 +76,7 @@ def tone_of(
     skin_value = _skin(broad, regions, light, features, eye_distance)
     value, gain = skin_value, (0.25 + 0.5 * skin_value) * mix(0.4, 1.35, features)
     strands = coarse - broad
-    for share, curve, locks, fine in ((hair, _HAIR, 0.24, 0.1), (cloth, _CLOTH, 0.08, 0.05)):
+    for share, curve, locks, fine in ((hair, _HAIR, 0.24, 0.1), (cloth, _CLOTH, 0.11, 0.035)):
         weight = share * regions.person
         mean = mean_within(broad, weight, _LOCK_REACH * eye_distance)
         local = broad - mean
@@ -90,7 +94,7 @@ def tone_of(
 def _skin(
     logs: np.ndarray, regions: Regions, light: Light, features: np.ndarray, eye_distance: float
 ) -> np.ndarray:
-    skin, relative = regions.of(Region.FACE, Region.BODY), logs - light.skin
+    skin, relative = regions.of(Region.FACE, Region.BODY), (logs - light.skin) * light.contrast
     plain = skin * (1 - features)
     uneven = mean_within(relative.clip(-1.6), plain, _LIGHT_REACH * eye_distance)
     creases = relative - mean_within(relative, plain, _CREASE_REACH * eye_distance)

@@ -12,7 +12,7 @@ from facesketch.execution.threads import each, share
 from facesketch.faces.parser import Region
 from facesketch.portrait.drawing import Drawing
 from facesketch.portrait.filters import blur, mix, ramp, resized
-from facesketch.portrait.looks.hatching import hatching_direction, nib_of
+from facesketch.portrait.looks.hatching import SLANT, hatching_direction, nib_of, on_plain_skin
 from facesketch.portrait.strokes import Strokes
 from facesketch.portrait.tracing import streamlines
 
@@ -22,6 +22,26 @@ _LEVELS = 1024
 _BRIGHTNESS = np.rint(255 * np.exp(-np.linspace(0, _DEEPEST, _LEVELS))).astype(np.uint8)
 _RICHEST = 1.2  # the most that one colour's log falls below the strongest's
 _BARE = 0.012  # a density below which the paper stays pure white
+
+
+@dataclass(frozen=True)
+class _Layer:
+    """Strokes along `direction`, wherever `where` is 1. Their measures are in nibs."""
+
+    direction: np.ndarray
+    where: np.ndarray
+    spacing: float
+    length: float
+    width: float
+
+    def traced(self, nib: float, seed: int) -> Strokes:
+        """No two strokes are made with the same pressure."""
+        strokes = streamlines(
+            self.direction, self.where * (self.spacing * nib), self.length * nib, seed
+        )
+        pressures, widths = np.random.default_rng(seed).random((2, len(strokes)), np.float32)
+        width = strokes.each_point(self.width * nib * (0.9 + 0.6 * widths))
+        return strokes.drawn_with(width, strokes.each_point(0.35 + 0.65 * pressures), taper=3 * nib)
 
 
 @dataclass(frozen=True)
@@ -47,18 +67,14 @@ class Pencil:
 
         marked = (drawing.presence > 0.02).astype(np.float32)
         on_hair = marked * (hair > 0.5)
+        slanted, flatter = (hatching_direction(drawing, one) for one in (SLANT, SLANT + 20))
         layers = [
-            (drawing.direction, on_hair * (1.9 * nib), 70 * nib, 0),
-            (drawing.direction, on_hair * (3.6 * nib), 60 * nib, 1),
-            (hatching_direction(drawing, -58), (marked - on_hair) * (2.6 * nib), 44 * nib, 2),
-            (hatching_direction(drawing, -38), (marked - on_hair) * (4.6 * nib), 30 * nib, 3),
+            _Layer(drawing.direction, on_hair, spacing=1.9, length=70, width=1.1),
+            _Layer(drawing.direction, on_hair, spacing=3.6, length=60, width=1.6),
+            _Layer(slanted, marked - on_hair, spacing=2.6, length=44, width=1.1),
+            _Layer(flatter, marked - on_hair, spacing=4.6, length=30, width=1.6),
         ]
-        traced = each(
-            lambda layer: _pressed(
-                streamlines(*layer), nib * (1.1 + 0.5 * (layer[3] % 2)), layer[3]
-            ),
-            layers,
-        )
+        traced = each(lambda seed: layers[seed].traced(nib, seed), range(len(layers)))
         first, second = (Strokes.joined(traced[n::2]).moved(to_page) for n in (0, 1))
         strokes = cv2.addWeighted(first.rasterised(size), 0.55, second.rasterised(size), 0.45, 0)
         usual = max(cv2.mean(strokes, resized(marked, size).astype(np.uint8))[0], 1)
@@ -87,18 +103,9 @@ class Colour(Pencil):
         return cv2.merge([grey - strength * hue for hue in cv2.split(hues)])
 
 
-def _pressed(strokes: Strokes, nib: float, seed: int) -> Strokes:
-    """No two strokes are made with the same pressure."""
-    pressures, widths = np.random.default_rng(seed).random((2, len(strokes)), np.float32)
-    width = strokes.each_point(nib * (0.9 + 0.6 * widths))
-    return strokes.drawn_with(width, strokes.each_point(0.35 + 0.65 * pressures), taper=2 * nib)
-
-
 def _contours(drawing: Drawing, nib: float, own: np.ndarray) -> Strokes:
     """Lines on plain skin are kept faint, since they would age the sitter."""
-    lines, coarse = drawing.lines, drawing.eye_distance * len(drawing.direction) / len(own)
-    plain = ramp(blur(drawing.regions.of(Region.FACE), 0.05 * coarse), 0.8, 0.98)
-    plain = lines.read(cv2.resize(plain, drawing.size))
+    lines, plain = drawing.lines, on_plain_skin(drawing)
     strength = ramp(lines.pressures - 0.06 * plain, 0.01, 0.26) * (1 - 0.45 * plain)
     traced = lines.drawn_with(nib * (0.8 + 0.9 * strength), strength, taper=5)
     features = drawing.features
