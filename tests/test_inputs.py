@@ -162,7 +162,11 @@ def clean(to):
 def test_a_photo_as_it_was_saved_draws_like_a_clean_one(user, name):
     source, kind, options = PHOTO_FILES[name]()
     drawn = user.draw("sketch", put("Zoë 的 photo.JPG", source, kind, **options))
-    assert difference(drawn, clean("sketch")) < 6
+    # Aligned and reduced, since the least change to a photo moves the single strokes.
+    heads = (
+        Image.fromarray(fs.align(one).as_sketch()).reduce(2) for one in (drawn, clean("sketch"))
+    )
+    assert difference(*heads) < 6
 
 
 @pytest.mark.parametrize("name", SKETCH_FILES)

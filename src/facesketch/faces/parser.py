@@ -14,7 +14,8 @@ from facesketch.faces.frame import Transform
 
 FILE = "parser.onnx"
 STRIDE = 16  # the network's input is a multiple of this, and its output is half as large
-_TILTED = math.radians(30)  # a head that leans less than this is taken to be on an upright body
+# Degrees by which a head leans, and those that it keeps. Much more is the picture's own tilt.
+_LEAN = [-28, -15, 15, 28], [0, -15, 15, 0]
 
 
 class Region(IntEnum):
@@ -51,12 +52,11 @@ FEATURES = View(64, (-1.25, -0.8, 1.25, 1.95))
 def upright(eyes: np.ndarray) -> Transform:
     """From an image to eye distances from the middle of `eyes`, with the body upright.
 
-    A head that is only tilted stays so. A picture that is on its side is turned by quarters.
+    A head that leans a little stays so. A picture that is tilted or on its side is turned upright.
     """
     across = complex(*(eyes[1] - eyes[0]))
-    roll = math.atan2(across.imag, across.real)
-    quarters = round(roll / (math.pi / 2)) * math.pi / 2
-    lean = roll - quarters if abs(roll - quarters) < _TILTED else 0
+    roll = math.degrees(math.atan2(across.imag, across.real))
+    lean = math.radians(np.interp((roll + 45) % 90 - 45, *_LEAN))
     half = np.array([math.cos(lean), math.sin(lean)]) / 2
     return Transform.fit(eyes, np.array([-half, half]))
 

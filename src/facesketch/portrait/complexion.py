@@ -21,7 +21,7 @@ USUAL, _DARKEST, _LIGHTEST = -0.45, -1.4, -0.15
 # Of the network's judgement, and of the skin against the brightest part of the picture.
 _WEIGHTS, _USUAL_CLUES = np.array([1.0, 0.4]), np.array([USUAL, -0.3])
 _FEATURES = np.s_[9:42, 9:39]  # of the crop
-# The log of the skin's ratio to the darkest of those, and the most that it is stretched toward that.
+# The usual log of the skin's ratio to the darkest of those, and the most that one is stretched.
 _USUAL_DEPTH, _MOST_CONTRAST = 1.25, 1.7
 _SAMPLED = 160  # pixels along the picture's side, among which that part is sought
 

@@ -9,11 +9,12 @@ from facesketch.faces.frame import Transform, corners_of
 from facesketch.faces.morph import pixel_grid
 from facesketch.faces.parser import HEAD, Region
 from facesketch.faces.regions import OF_THE_FACE, Person, Regions
-from facesketch.portrait.filters import mix, ramp
+from facesketch.portrait.filters import blur, mix, ramp
 
 # All in eye distances.
 _HEADROOM = 0.3  # the paper left above and beside the hair
 _SMALLEST_HEAD = np.array([[-1.3, -1.5], [1.3, 2.0]])
+_CHIN = 1.5  # hair below this may run off the page
 _BELOW_THE_EYES = 3.0  # where a head and shoulders end
 _FADE = 0.5  # over which the drawing fades out where the photo ends
 _SHOULDER_FADE = 0.9
@@ -85,14 +86,26 @@ def working_size(size: tuple[int, int], longest: float = _WORKING_SIDES[1]) -> t
 
 
 def head_outline(person: Person) -> np.ndarray:
-    """N×2 points of the image that cover the head, with its hair and hat, down to the chin."""
+    """The four corners, in the image, of an upright box around the head with its hair and hat."""
     low, high = np.reshape(HEAD.box, (2, 2))
     to_map = Transform(np.c_[np.eye(2), -low] * _BOX_PIXELS)
     size = tuple(((high - low) * _BOX_PIXELS).astype(int).tolist())
     regions = person.regions(person.upright.then(to_map), size, close=False)
-    rows, columns = np.nonzero(regions.of(Region.HAIR, Region.HAT, *OF_THE_FACE) > 0.5)
-    head = to_map.inverse(np.column_stack([columns, rows]))
-    return person.upright.inverse(np.vstack([head[head[:, 1] < 1.5], _SMALLEST_HEAD]))
+    head = regions.of(Region.HAIR, Region.HAT, *OF_THE_FACE)
+    head = ramp(blur(head[: round((_CHIN - low[1]) * _BOX_PIXELS)], 1), 0.25, 0.75)
+
+    def spare(profile: np.ndarray) -> float:
+        """Before the head begins. It follows the chances smoothly, to steady the framing."""
+        return float((1 - np.maximum.accumulate(profile)).sum()) / _BOX_PIXELS
+
+    across = head.max(axis=0)
+    left, top = np.minimum(
+        low + np.array([spare(across), spare(head.max(axis=1))]), _SMALLEST_HEAD[0]
+    )
+    right, bottom = max(high[0] - spare(across[::-1]), _SMALLEST_HEAD[1, 0]), _SMALLEST_HEAD[1, 1]
+    return person.upright.inverse(
+        np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+    )
 
 
 def head_box(person: Person, aspect: float, bleeds: bool) -> np.ndarray:

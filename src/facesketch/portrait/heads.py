@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from facesketch.faces.face import Face
-from facesketch.faces.frame import EYE_DISTANCE, EYES, HEIGHT, WIDTH, Transform
+from facesketch.faces.frame import EYE_DISTANCE, HEIGHT, WIDTH, Transform
 from facesketch.faces.morph import pixel_grid
 from facesketch.faces.paper import PAPER
 from facesketch.faces.parser import Region
@@ -77,9 +77,8 @@ class Hand:
     def _with_headroom(self, person: Person) -> Face:
         """Zoomed out to hold tall or wide hair, as far as the method allows."""
         face = person.face
-        across, down = (face.transform(head_outline(person)) - EYES.mean(axis=0)).T
-        beside = np.abs(across[down < 0.7 * EYE_DISTANCE]).max()
-        room = 0.94 * min(HEIGHT / 2 / -down.min(), WIDTH / 2 / beside)
+        across, down = EYE_DISTANCE * person.upright(head_outline(person)).T
+        room = 0.94 * min(HEIGHT / 2 / -down.min(), WIDTH / 2 / np.abs(across).max())
         middle = face.eyes.mean(axis=0)
         zoom = np.clip(room, self.method.widest, 1)
         return replace(face, eyes=middle + (face.eyes - middle) / zoom)
