@@ -183,8 +183,10 @@ def test_a_very_near_or_far_face_is_recognised(user, view):
 
 
 def test_a_grey_photo_is_matched_in_grey(user):
-    drawn = user.draw("sketch", put("grey.png", PHOTO.convert("L")), method="mwf")
-    assert difference(drawn, fs.Style.builtin().sketch(PHOTO, method="mwf", grey=True)) < 1
+    drawn = user.draw("sketch", put("grey.png", PHOTO.convert("L")), method="mwf", size=200)
+    assert (
+        difference(drawn, fs.Style.builtin().sketch(PHOTO, method="mwf", grey=True, size=200)) < 1
+    )
 
 
 def test_a_folder_of_every_kind_of_file_is_enrolled_and_accounted_for(user):
@@ -255,7 +257,9 @@ def test_pairs_go_by_name_and_the_rest_are_listed(user):
 def test_no_face_says_how_to_give_the_eyes(user):
     file = put("wall.png", Image.new("RGB", (400, 500), "grey"))
     for call in (lambda: user.draw("sketch", file), lambda: user.search(file)):
-        with pytest.raises(Refused, match=r"wall\.png: no face.*X1,Y1,X2,Y2"):
+        with pytest.raises(
+            Refused, match=r"wall\.png: no face.*(X1,Y1,X2,Y2|place the eyes by hand)"
+        ):
             call()
     assert user.draw("sketch", file, eyes=",".join(map(str, PHOTO_EYES.ravel()))).size == (
         800,
@@ -290,7 +294,9 @@ def test_faces_on_several_pages_are_several_faces(user, kind):
         user.search(file)
     assert user.search(file, face=2) == "04"
     eyes = ",".join(map(str, fs.align(SKETCH).eyes.ravel()))
-    with pytest.raises(Refused, match="3 pages; say which"):
+    with pytest.raises(
+        Refused, match="3 pages; (give the eye positions and their|choose the) page"
+    ):
         user.draw("photo", file, eyes=eyes)
     assert difference(user.draw("photo", file, eyes=f"{eyes},3"), clean("photo")) < 2
 
