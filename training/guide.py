@@ -26,10 +26,9 @@ from training.likeness_loss import likeness_errors
 from training.script import CHECKPOINTS, arguments
 from training.weights import load_weights, save_network
 
-STEPS = 11000
-# Each of these is a share of the steps.
-REFITS = [0.06, 0.18, 0.38, 0.6]
-LONDON_FROM, METRICS_FROM = 0.38, 0.6
+STEPS = 13500
+REFITS = [660, 1980, 4180, 6600, 11000]  # steps
+LONDON_FROM, METRICS_FROM = 4180, 6600
 STUDIO, EVERYDAY = 5, 2  # examples of each kind in a batch
 # How often CUHK, AR, XM2VTS, CUFSF and London are shown, before London joins and after.
 SHARES = [0.26, 0.18, 0.3, 0.26, 0], [0.3, 0.14, 0.29, 0.13, 0.14]
@@ -64,7 +63,7 @@ def main():
 
     def loss_at(step):
         nonlocal refitted
-        progress = 1 if options.from_shipped else step / options.steps
+        progress = STEPS if options.from_shipped else step
         if (stage := np.searchsorted(REFITS, progress, "right")) > refitted:
             refitted = stage
             refit(with_london=progress >= LONDON_FROM)
