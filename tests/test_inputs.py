@@ -295,7 +295,7 @@ def test_faces_on_several_pages_are_several_faces(user, kind):
     assert user.search(file, face=2) == "04"
     eyes = ",".join(map(str, fs.align(SKETCH).eyes.ravel()))
     with pytest.raises(
-        Refused, match="3 pages; (give the eye positions and their|choose the) page"
+        Refused, match=r"3 pages; (give the eye positions and their|choose the) page"
     ):
         user.draw("photo", file, eyes=eyes)
     assert difference(user.draw("photo", file, eyes=f"{eyes},3"), clean("photo")) < 2

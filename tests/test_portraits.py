@@ -1,5 +1,7 @@
 """Everyday portraits: who is drawn, in what tones, and how they are framed."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
 import pytest
@@ -171,6 +173,15 @@ def test_eyes_on_a_picture_of_nothing_give_a_sheet(look, eyes):
         nothing = np.full((40, 60), level, np.uint8)
         sheet = STYLE.sheet(nothing, eyes=eyes, look=look, size="64x64", framing=framing)
         assert sheet.image.size == (64, 64) and sheet.encode(".pdf").startswith(b"%PDF")
+
+
+def test_threads_draw_heads_and_groups_at_once():
+    def draw(framing):
+        return STYLE.sketch(PHOTOS[2], framing=framing, size=200)
+
+    jobs = ["original", "original", "head"] * 3
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        assert list(pool.map(draw, jobs, timeout=120)) == [*map(draw, jobs[:3])] * 3
 
 
 def test_a_photo_on_its_side_gives_the_same_head():

@@ -1,6 +1,7 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +12,9 @@ import facesketch as fs
 from facesketch import archive
 from facesketch.errors import PairingError, SettingsError, StyleError
 from facesketch.evaluation import conditions
+from facesketch.execution.network import Network
 from facesketch.portrait.methods import METHODS
+from facesketch.recognition import synthesis_matcher
 from facesketch.style.pairs import Pair
 from facesketch.synthesis.direction import Request
 
@@ -79,6 +82,25 @@ def test_print_size_has_detail_that_an_enlargement_lacks(style, method):
     enlarged = small.resize(large.size, Image.Resampling.BICUBIC)
     fine, blurred = (np.abs(np.diff(np.asarray(one, float), 2)).mean() for one in (large, enlarged))
     assert fine > 3 * blurred
+
+
+def test_a_style_of_line_drawings_leaves_the_hair_open(style):
+    def outlined(photo):
+        return np.asarray(fs.Style.builtin().sketch(photo, aligned=True, look="line"))
+
+    pairs = [Pair(str(n), photo, outlined(photo), None) for n, photo in enumerate(style.photos[:6])]
+    lines, shaded = (one.sketch(PHOTO, aligned=True) for one in (fs.Style.from_pairs(pairs), style))
+    hair = np.asarray(shaded) < 110
+    assert hair.mean() > 0.02 and np.asarray(lines)[hair].mean() > 170
+
+
+def test_a_matcher_that_draws_with_the_guide_is_known_by_it(style, monkeypatch):
+    def identity(method):
+        return replace(style.matcher("sketch"), method=method).identity
+
+    before = [identity(fs.Guided()), identity(fs.MRF())]
+    monkeypatch.setattr(synthesis_matcher, "network_of", lambda _: Network(b"retrained"))
+    assert identity(fs.Guided()) != before[0] and identity(fs.MRF()) == before[1]
 
 
 def test_tall_hair_fits_in_the_picture():

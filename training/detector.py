@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from facesketch import assets
 from facesketch.faces import augment
-from facesketch.faces.detector import CELL, FILE, LARGEST, MIDDLE, SMALLEST
+from facesketch.faces.detector import CELL, FILE, LARGEST, MIDDLE, SMALLEST, USUAL_SIZE
 from facesketch.faces.frame import Transform
 from facesketch.faces.landmarks import frontal_eyes
 from facesketch.faces.morph import pixel_grid
@@ -125,7 +125,7 @@ def targets_of(eyes, sure):
         own = near > np.maximum(planes[0], 0.05)
         planes[0][own], planes[2][own] = near[own], near[own] / near[own].sum().clip(1)
         offsets, direction = offsets[own] / size, across / size
-        pose = offsets.real, offsets.imag, np.log(size / 20), direction.real, direction.imag
+        pose = offsets.real, offsets.imag, np.log(size / USUAL_SIZE), direction.real, direction.imag
         for plane, values in zip(planes[3:], pose, strict=True):
             plane[own] = values
     return planes

@@ -15,7 +15,7 @@ MIDDLE = 0.4  # a face's middle lies this many eye distances below its eyes
 _QUARTER_TURN = np.array([[0, 1], [-1, 0]])  # of row vectors, from right to down
 _BLOCK = 32  # the sides of its input are multiples of this
 _MARGIN = 8  # pixels at least around the image, where the middle of a cut face may lie
-_USUAL_SIZE = 20  # it gives an eye distance as the logarithm of its ratio to this
+USUAL_SIZE = 20  # it gives an eye distance as the logarithm of its ratio to this
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def propose(
     rows, columns = np.nonzero((odds > least_odds) & (odds == cv2.dilate(odds, np.ones((3, 3)))))
     x, y, log_size, cosine, sine = (plane[rows, columns] for plane in pose)
     # Points are complex numbers here, so that multiplying by 1j is a quarter turn.
-    across = _USUAL_SIZE * np.exp(log_size + 1j * np.arctan2(sine, cosine))
+    across = USUAL_SIZE * np.exp(log_size + 1j * np.arctan2(sine, cosine))
     middle = (columns + 1j * rows) * CELL + (1 + 1j) * (CELL - 1) / 2 + (x + 1j * y) * abs(across)
     eyes = (middle - 1j * MIDDLE * across)[:, None] + across[:, None] * [-0.5, 0.5]
     found = map(

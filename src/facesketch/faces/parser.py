@@ -61,12 +61,16 @@ def upright(eyes: np.ndarray) -> Transform:
     return Transform.fit(eyes, np.array([-half, half]))
 
 
-def skin_level(photo: np.ndarray, eyes: np.ndarray) -> np.ndarray:
-    """The mean colour of the lighter half of the cheeks and nose, from 1 to 256."""
-    patch = Transform.fit(eyes, np.array([[2.0, -2], [22, -2]])).warp(photo, (24, 16))
-    pixels = patch.reshape(24 * 16, -1).astype(np.float32)
+def lit_colour(patch: np.ndarray) -> np.ndarray:
+    """The mean colour of the lighter half of a patch of skin, from 1 to 256."""
+    pixels = patch.reshape(patch.shape[0] * patch.shape[1], -1).astype(np.float32)
     light = pixels.sum(axis=1)
     return pixels[light >= np.median(light)].mean(axis=0) + 1
+
+
+def skin_level(photo: np.ndarray, eyes: np.ndarray) -> np.ndarray:
+    """The `lit_colour` of the cheeks and nose."""
+    return lit_colour(Transform.fit(eyes, np.array([[2.0, -2], [22, -2]])).warp(photo, (24, 16)))
 
 
 def parser_input(

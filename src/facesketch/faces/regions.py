@@ -1,6 +1,6 @@
 """The regions of the people in a picture, put together from the parser's views of each face."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import cv2
@@ -62,6 +62,7 @@ class Person:
     """The owner of a face. Each view of them is parsed when it is first needed."""
 
     face: Face
+    _views: dict[View, _Parsed] = field(default_factory=dict, repr=False)
 
     @cached_property
     def eyes(self) -> np.ndarray:
@@ -106,21 +107,21 @@ class Person:
         corners = self.upright(corners_of(self.face.image.shape[1::-1]))
         return np.array([corners.min(axis=0), corners.max(axis=0)])
 
-    @cached_property
-    def _head(self) -> _Parsed:
-        return self._parsed(HEAD)
-
-    @cached_property
-    def _features(self) -> _Parsed:
-        return self._parsed(FEATURES)
-
     def features(self, to_page: Transform, size: tuple[int, int]) -> Regions:
         """The regions that the closest view shows, smoothly enlarged. It holds only the face."""
-        onto, odds = self._features.to_image.then(to_page), np.log(self._features.chances + 1e-3)
+        parsed = self._parsed(FEATURES)
+        onto, odds = parsed.to_image.then(to_page), np.log(parsed.chances + 1e-3)
         chances = np.exp([onto.warp(plane, size) for plane in odds])
         return Regions(chances / chances.sum(axis=0))
 
     def _parsed(self, view: View) -> _Parsed:
+        # Python 3.11's `cached_property` has one lock for all instances. Held while this waits for
+        # the pool, it would deadlock with the pool's own jobs.
+        if view not in self._views:
+            self._views[view] = self._parse(view)
+        return self._views[view]
+
+    def _parse(self, view: View) -> _Parsed:
         box = np.reshape(view.box, (2, 2))
         low, high = np.clip(self.picture_box + np.array([[-0.1], [0.1]]), *box)
         cells = np.ceil((high - low) * view.eye_distance / parser.STRIDE).clip(1)
@@ -163,9 +164,9 @@ class Person:
         box = np.reshape(HEAD.box, (2, 2)) * (1 - 2 * _FEATHER)
         if close and ((page < box[0]) | (page > box[1])).any():
             _lay(chances, self._parsed(WHOLE_BODY), to_page)
-        _lay(chances, self._head, to_page)
+        _lay(chances, self._parsed(HEAD), to_page)
         if close:
-            _lay(chances, self._features, to_page, within=OF_THE_FACE)
+            _lay(chances, self._parsed(FEATURES), to_page, within=OF_THE_FACE)
         chances[1:] *= _joined_to_the_face(chances)
         chances[Region.BACKGROUND] = 1 - chances[1:].sum(axis=0)
         return Regions(chances)

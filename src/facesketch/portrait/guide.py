@@ -9,6 +9,7 @@ from facesketch import assets
 from facesketch.execution.network import Network, load_network
 from facesketch.execution.threads import each
 from facesketch.faces.frame import HEIGHT, WIDTH
+from facesketch.faces.parser import lit_colour
 from facesketch.inputs.images import to_grey, to_rgb
 from facesketch.synthesis.direction import Direction
 
@@ -20,11 +21,9 @@ _MISFIT = 18  # grey levels from the guess, beyond which a patch counts for less
 
 
 def skin_colour(photo: np.ndarray) -> np.ndarray:
-    """The mean of the lighter half of the cheeks and nose, where the eyes are at the centre."""
+    """The `lit_colour` of the cheeks and nose, where the eyes are at the centre."""
     y, x = photo.shape[0] // 2, photo.shape[1] // 2
-    pixels = photo[y + 5 : y + 45 : 2, x - 30 : x + 30 : 2].reshape(-1, 3).astype(np.float32)
-    light = pixels.sum(axis=1)
-    return pixels[light >= np.median(light)].mean(axis=0) + 1
+    return lit_colour(photo[y + 5 : y + 45 : 2, x - 30 : x + 30 : 2])
 
 
 def photo_input(photo: np.ndarray, skin: np.ndarray | None = None) -> np.ndarray:
@@ -50,12 +49,7 @@ def pad(planes: np.ndarray) -> np.ndarray:
 
 
 def predict(network: Network, planes: np.ndarray) -> np.ndarray:
-    """The network's planes, about 0 to 1. The matte is 1 on the person.
-
-    For a sketch: red, green, blue and the matte. For a photo: its lines, true to its shapes; a
-    softer drawing of where an artist would probably put them; the matte; and the cosine and sine
-    of twice the strokes' angle, about `LEVEL`, and the larger the surer.
-    """
+    """The network's planes for an input of any size. They run from about 0 to 1."""
     height, width = planes.shape[1:]
     return network(pad(planes)[None])[0][0, :, :height, :width]
 

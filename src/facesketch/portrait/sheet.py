@@ -86,7 +86,7 @@ class Sheet:
         ]
         return Strokes.joined(moved) if moved else None
 
-    @cached_property
+    @property
     def image(self) -> Image.Image:
         """A Pillow image. It saves with its dpi, and with a mark if it is synthetic."""
         if self.strokes is None:
@@ -111,8 +111,10 @@ class Sheet:
             return encode_image(self.image, suffix)
         dpi = self.layout.resolution or _SCREEN_DPI
         if strokes is None:
-            written, title = io.BytesIO(), self.image.info.get("description")
-            self.image.save(written, "PDF", dpi=(dpi, dpi), quality=95, title=title)
+            written, image = io.BytesIO(), self.image
+            image.save(
+                written, "PDF", dpi=(dpi, dpi), quality=95, title=image.info.get("description")
+            )
             return written.getvalue()
         pixel = MM_PER_INCH / dpi
         to_millimetres = Transform.shift(0.5, 0.5).then(Transform(np.eye(2, 3) * pixel))
