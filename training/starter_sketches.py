@@ -4,6 +4,8 @@ Each sketch is the guide's drawing of a starter photo, as a studio artist's woul
 look's strokes. None of it is from a research set.
 """
 
+from dataclasses import replace
+
 from facesketch import assets
 from facesketch.faces.face import Choice
 from facesketch.faces.frame import HEIGHT, WIDTH, Transform
@@ -18,6 +20,8 @@ from facesketch.portrait.looks.pencil import Pencil
 from facesketch.style.style import Style
 from facesketch.synthesis.direction import Request
 
+TEXTURE = 1.9  # the strokes must still show in the frame, where the built-in style takes its grain
+
 
 def main():
     direction, scale = Style.builtin().directions["sketch"], assets.STARTER_SKETCH_SCALE
@@ -26,7 +30,7 @@ def main():
     for path in sorted(assets.STARTER_PHOTOS.glob("*.jpg")):
         face, size = Choice(aligned=True).only(path), (WIDTH * scale, HEIGHT * scale)
         scene = Scene([Person(face)], face.transform.then(Transform.resize(scale)), size)
-        sketch = Pencil().draw(hand.over(draft(scene), scene), size)
+        sketch = Pencil().draw(replace(hand.over(draft(scene), scene), texture=TEXTURE), size)
         write_whole(assets.STARTER_SKETCHES / path.name, encode_image(sketch, ".jpg", quality=80))
 
 

@@ -18,7 +18,9 @@ from facesketch.synthesis.direction import Direction
 SOFTNESS = 0.23  # the soft drawing's share in the guess; the lines have the rest
 _FLOW_ERROR = 0.7  # pixels; a mean shift that is shorter than this is mostly no habit
 # The guess is timid in the darks, as any mean of drawings is.
-_BOLDER = to_bytes(np.interp(np.arange(256), [0, 60, 130, 210, 255], [0, 46, 120, 210, 255]))
+_BOLDER = to_bytes(
+    np.interp(np.arange(256), [0, 60, 130, 210, 245, 255], [0, 54, 126, 206, 245, 255])
+)
 _COARSE = (WIDTH // 10, HEIGHT // 10)
 _GRID = pixel_grid(WIDTH, HEIGHT)
 # What a style starts from.

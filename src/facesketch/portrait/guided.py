@@ -33,7 +33,7 @@ _BLUR = 0.8  # in frame pixels: what is finer than this in a sketch is strokes, 
 # A right-handed artist's shading, as a faint doubled angle, for where the guide sees no direction.
 _SLANT = np.array([-0.0044, -0.009], np.float32)[:, None, None]
 # By the guess's tone. An artist presses hard in the hair and lightly on the skin.
-_PRESSURE = ([110, 200], [1.1, 0.1])
+_PRESSURE = ([110, 200], [1.17, 0.12])
 _ROUGHNESS = ([110, 200, 245], [10, 2, 0])  # in grey levels
 
 
