@@ -12,6 +12,7 @@ from facesketch.faces.sheet import contact_sheet
 from facesketch.gallery.gallery import Gallery
 from facesketch.inputs.images import Encoded, read_image
 from facesketch.portrait.looks import LOOKS
+from facesketch.style.picture import Picture
 from facesketch.style.style import Style
 
 _SHOWN = ("03", "12", "10")
@@ -41,7 +42,10 @@ def demonstration() -> tuple[np.ndarray, list[bool]]:
             row = [
                 (photo, "Photo of nobody"),
                 *((image, f"Model-drawn: {look}") for look, image in drawn.items()),
-                (np.asarray(others.photo(drawn["pencil"])), "Synthetic photo of the pencil sketch"),
+                (
+                    np.asarray(others.draw(Picture.of("photo"), drawn["pencil"]).image),
+                    "Synthetic photo, with no colours given",
+                ),
                 (portrait, f"Its search result, score {found.score:.2f}"),
             ]
             rows.append(row)

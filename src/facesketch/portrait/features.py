@@ -146,7 +146,7 @@ def _mouth(regions: Regions, grey: np.ndarray) -> Iterator[Strokes]:
 def _eye_by_landmarks(
     points: np.ndarray, side: int, grey: np.ndarray, skin: float
 ) -> _Opening | None:
-    """For an eye behind glasses, which the parser counts as part of them. Dark lenses hide it."""
+    """For an eye that the parser misses, as in a blur or behind glasses. Dark lenses hide it."""
     outer, inner, upper, lower = (points[2 * PAIRS.index(name) + side] for name in _EYE_POINTS)
     around = cv2.getRectSubPix(grey, (36, 24), ((outer + inner) / 2).tolist())
     if (
@@ -166,7 +166,7 @@ def feature_lines(person: Person) -> Strokes:
     for side, outward in enumerate((-1, 1)):
         own_half = (np.arange(_SIZE[0]) - points[EYE_PAIR, 0].mean()) * outward > 0
         eye = _Opening.of(regions.of(Region.EYES) * own_half, _NARROWEST_EYE)
-        if glasses > _GLASSES_SHARE:
+        if glasses > _GLASSES_SHARE or not (eye or person.face.landmarks.in_profile):
             eye = _eye_by_landmarks(points, side, grey, skin)
         if eye:
             lines += _eye(eye.smoothed(2), grey, skin, outward)
