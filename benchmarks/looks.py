@@ -9,7 +9,7 @@ from facesketch.portrait.looks import LOOKS
 
 def run(data, _):
     style = fs.Style.builtin()
-    photos = sorted((data / "cuhk-uncropped/train/photos").iterdir())[::8]
+    photos = sorted((data / "cuhk-uncropped/photos").iterdir())[::8]
 
     def written(photo, suffix, **settings):
         return style.sheet(photo, paper="A4", **settings).encode(suffix)

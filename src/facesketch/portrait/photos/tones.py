@@ -96,7 +96,7 @@ def with_skin(photo: np.ndarray, head: Head, tone: int) -> np.ndarray:
     # Eyes and teeth follow the exposure a little. Beside skin a grey iris would look blue, so what
     # is dark in them takes some of the skin's warmth.
     exposure = (lightness / lit) ** (0.5 if lightness > lit else 0.12)
-    warmth = np.interp(_LEVELS / lit, [0.6, 1.1], [0.55 if lightness < 0.6 else 1, 0.08])
+    warmth = np.interp(_LEVELS / lit, [0.6, 1.1], [0.55 if lightness < 0.6 else 1, 0.04])
     whites = _through(255 * _LEVELS * exposure * (colour / lightness) ** warmth, grey)
     photo = mix(to_rgb(photo).astype(np.float32), whites, head.whites[..., None])
     return to_bytes(mix(photo, skin * 255, _to_the_edge(head.skin, head)[..., None]))
