@@ -130,7 +130,9 @@ class Picture:
         remarks = [*dict.fromkeys(filter(None, remarks))]
         return Sheet(page.size, corner, panels, self.layout, self.to == "photo", remarks)
 
-    def _side_by_side(self, faces: list[Face]) -> tuple[Page, list[tuple[list[Face], Any]]]:
+    def _side_by_side(
+        self, faces: list[Face]
+    ) -> tuple[Page, list[tuple[list[Face], tuple[int, int]]]]:
         """The faces of each of the input's pages, and its size on the sheet. All are as tall."""
         by_page = defaultdict(list)
         for face in faces:
