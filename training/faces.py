@@ -16,7 +16,7 @@ from facesketch.execution.progress import track
 from facesketch.faces import arcface
 from facesketch.faces.face import Face
 from facesketch.faces.finder import builtin_finder
-from facesketch.faces.frame import Transform
+from facesketch.faces.frame import Transform, corners_of
 from facesketch.faces.landmarks import COUNT, EYE_PAIR, MOUTH_CORNERS, frontal_eyes
 from facesketch.inputs.images import read_image, to_grey, to_rgb
 from training.data import london_faces, training_pairs
@@ -157,7 +157,7 @@ def _cut_canvases(data):
         grey = to_grey(read_image(path))
         to_canvas = Transform.fit(five, arcface.FIVE_POINTS + MARGIN)
         canvases[n] = to_canvas.warp(grey, (CANVAS, CANVAS))
-        corners = to_canvas(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * grey.shape[::-1] - 0.5)
+        corners = to_canvas(corners_of(grey.shape[::-1]))
         file, photo = path.relative_to(data).as_posix(), n - (style >= 0)
         rows[n] = file, *about, style, photo, to_canvas(points), to_canvas.matrix, corners
     canvases.flush()

@@ -39,6 +39,11 @@ class Transform:
         return cls(np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2]]))
 
     @classmethod
+    def between(cls, source: tuple[int, ...], target: tuple[int, ...]) -> "Transform":
+        """What resizing an image from one (width, height) to another does to its points."""
+        return cls.resize(target[0] / source[0], target[1] / source[1])
+
+    @classmethod
     def shift(cls, x: float, y: float) -> "Transform":
         return cls(np.array([[1.0, 0, x], [0, 1.0, y]]))
 

@@ -80,6 +80,10 @@ class Person:
         """From the image to eye distances from the middle of the eyes."""
         return parser.upright(self.eyes)
 
+    def eye_distance(self, to_page: Transform) -> float:
+        """In the pixels of a page."""
+        return to_page.scale / self.upright.scale
+
     @cached_property
     def _reduced(self) -> tuple[np.ndarray, Transform]:
         """The image, halved while the face stays large enough, and the way back from it."""

@@ -11,6 +11,7 @@ from facesketch import assets
 from facesketch.execution.network import load_network
 from facesketch.faces.frame import Transform
 from facesketch.faces.regions import Person
+from facesketch.inputs.images import to_grey
 from facesketch.portrait.tone import BLACK_LEVEL, Light
 
 FILE = "complexion.onnx"
@@ -37,8 +38,8 @@ def light_of(person: Person) -> Light:
     crop = person.view(Transform.fit(person.eyes, CROP_EYES), (SIDE, SIDE))
     planes = complexion_input(crop, skin)
     judged = load_network(assets.FOLDER / FILE)(np.array([planes, planes[..., ::-1]]))[0].mean()
-    step = max(max(person.face.grey.shape) // _SAMPLED, 1)
-    brightest = np.quantile(person.face.grey[::step, ::step], 0.995)
+    step = max(max(person.face.image.shape[:2]) // _SAMPLED, 1)
+    brightest = np.quantile(to_grey(person.face.image[::step, ::step]), 0.995)
     clues = np.array([judged, max(np.log(skin / (brightest + 1)), _DARKEST)])
     against_white = np.clip(USUAL + _WEIGHTS @ (clues - _USUAL_CLUES), _DARKEST, _LIGHTEST)
     level = float(np.log(skin + BLACK_LEVEL))

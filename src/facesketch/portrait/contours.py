@@ -30,11 +30,13 @@ def _seen(person: Person, to_view: Transform, size: tuple[int, int]) -> np.ndarr
 
 def guide_planes(people: list[Person], to_page: Transform, size: tuple[int, int]) -> np.ndarray:
     """What `_seen` gives, for a page. The first person has the largest face."""
-    scales = [to_page.scale / person.upright.scale / _EYE_DISTANCE for person in people]
+    scales = [person.eye_distance(to_page) / _EYE_DISTANCE for person in people]
     shrink = max(scales[0], (size[0] * size[1] / _MOST_PIXELS) ** 0.5)
     small = max(round(size[0] / shrink), 1), max(round(size[1] / shrink), 1)
-    to_small = Transform.resize(small[0] / size[0], small[1] / size[1])
-    page = cv2.resize(_seen(people[0], to_page.then(to_small), small), size, None, 0, 0, 2)
+    to_small = Transform.between(size, small)
+    page = cv2.resize(
+        _seen(people[0], to_page.then(to_small), small), size, interpolation=cv2.INTER_CUBIC
+    )
     for person, scale in zip(people, scales, strict=True):
         if scale * _EYE_DISTANCE / shrink >= _SMALLEST_EYE_DISTANCE:
             continue
@@ -64,7 +66,7 @@ def contours(darkness: np.ndarray, regions: Regions, eye_distance: float) -> Str
     )
     zoom = min(_TRACED_AT / eye_distance, 2)
     size = round(darkness.shape[1] * zoom), round(darkness.shape[0] * zoom)
-    back = Transform.resize(darkness.shape[1] / size[0], darkness.shape[0] / size[1])
+    back = Transform.between(size, darkness.shape[::-1])
     return ridges(resized(darkness, size), _START, _STOP).moved(back)
 
 

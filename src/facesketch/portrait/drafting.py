@@ -30,11 +30,11 @@ _CLEAR_OF_FEATURES = 0.085  # eye distances across, around the lines of the eyes
 def draft(scene: Scene, mask: np.ndarray | None = None) -> Drawing:
     """`mask` is uint8 and the photo's size. It says what to draw, in place of the parser."""
     people, size = scene.people, scene.size
-    smallest = min(scene.to_page.scale / person.upright.scale for person in people)
+    smallest = min(person.eye_distance(scene.to_page) for person in people)
     shrink = float(np.clip(_COARSE_EYE_DISTANCE / smallest, 0.25, 1))
     shrink = min(shrink, _COARSE_SIDE / max(size))
     coarse = max(round(size[0] * shrink), 2), max(round(size[1] * shrink), 2)
-    reduce = Transform.resize(coarse[0] / size[0], coarse[1] / size[1])
+    reduce = Transform.between(size, coarse)
     to_coarse, eye_distance = scene.to_page.then(reduce), scene.eye_distance * shrink
 
     def views() -> tuple[np.ndarray, np.ndarray]:
@@ -112,7 +112,7 @@ def _noses(people: list[Person], to_page: Transform, size: tuple[int, int]) -> n
     noses = np.zeros(size[::-1], np.float32)
     for person in people:
         ends = to_page(person.face.landmarks.points[NOSE_WINGS]).astype(int).tolist()
-        cv2.line(noses, *ends, 1, max(round(0.22 * to_page.scale / person.upright.scale), 1))
+        cv2.line(noses, *ends, 1, max(round(0.22 * person.eye_distance(to_page)), 1))
     return blur(noses, 2)
 
 

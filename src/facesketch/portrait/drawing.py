@@ -45,7 +45,7 @@ class Drawing:
 
     def onto(self, size: tuple[int, int]) -> Transform:
         """From the drawing's pixels to those of a page of that size."""
-        return Transform.resize(size[0] / self.size[0], size[1] / self.size[1])
+        return Transform.between(self.size, size)
 
     def region(self, *regions: Region) -> np.ndarray:
         """H×W: the chance of any of these regions."""

@@ -40,19 +40,19 @@ class Scene:
 
     @property
     def eye_distance(self) -> float:
-        return self.to_page.scale / self.people[0].upright.scale
+        return self.people[0].eye_distance(self.to_page)
 
     def at_working_size(self) -> "Scene":
-        smallest = self.to_page.scale / self.people[-1].upright.scale
+        smallest = self.people[-1].eye_distance(self.to_page)
         useful = min(_SHARP_EYE_DISTANCE / smallest, 1 / self.to_page.scale) * max(self.size)
         size = working_size(self.size, np.clip(useful, *_WORKING_SIDES[1:]))
-        resize = Transform.resize(size[0] / self.size[0], size[1] / self.size[1])
+        resize = Transform.between(self.size, size)
         return replace(self, to_page=self.to_page.then(resize), size=size)
 
     def fading(self, regions: Regions) -> np.ndarray:
         """At the size of `regions`: 1, falling to 0 at each edge that would cut the drawing off."""
         size = regions.person.shape[::-1]
-        to_page = Transform.resize(self.size[0] / size[0], self.size[1] / size[1])
+        to_page = Transform.between(size, self.size)
         eye_distance = self.eye_distance / to_page.scale
         photo = self.people[0].face.image.shape[1::-1]
         inside = self.to_page.then(to_page.inverse).covered(photo, size).astype(np.uint8)

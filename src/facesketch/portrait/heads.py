@@ -62,9 +62,10 @@ class Hand:
         own = drawing.tone
         faces = [self._with_headroom(person) for person in scene.people]
         for face in reversed(faces):  # the largest is probably the nearest, so it goes on top
-            sketch = self.sketch(face, scene.to_page.scale / face.transform.scale)
+            scale = scene.to_page.scale / face.transform.scale
+            sketch = self.sketch(face, scale)
             part, laid, share = laid_on_page(sketch, face, faces, scene.to_page, scene.size)
-            enlarged = scene.to_page.scale / face.transform.scale * WIDTH / sketch.shape[1]
+            enlarged = scale * WIDTH / sketch.shape[1]
             tone, whole = drawing.tone.copy(), np.zeros_like(own)
             tone[part], whole[part] = _sharpened(1 - laid / np.float32(255), enlarged), share
             drawing = drawing.with_sketch(tone, whole)

@@ -155,7 +155,7 @@ class Picture:
         self, faces: list[Face], size: tuple[int, int], page: Page, hand: Hand, remarks: list[str]
     ) -> Panel:
         image = faces[0].image
-        to_panel = Transform.resize(size[0] / image.shape[1], size[1] / image.shape[0])
+        to_panel = Transform.between(image.shape[1::-1], size)
         if self.to == "sketch":
             people = sorted(map(Person, faces), key=lambda person: person.upright.scale)
             return self._portrait(Scene(people, to_panel, size, page.fills(size)), hand)
