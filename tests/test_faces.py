@@ -12,7 +12,7 @@ from facesketch.evaluation import conditions
 from facesketch.faces.face import Choice
 from facesketch.faces.frame import EYES, Transform
 from facesketch.faces.morph import morph
-from facesketch.faces.paper import level
+from facesketch.faces.paper import stretch_contrast
 from facesketch.inputs.images import read_image
 
 
@@ -136,7 +136,12 @@ def test_fifty_megapixels():
 def test_paper_and_pencil_do_not_matter(scan):
     clean = read_image(SKETCHES[4])
     assert (
-        difference(*(level(fs.align(a.astype(np.uint8)).as_sketch()) for a in (scan(clean), clean)))
+        difference(
+            *(
+                stretch_contrast(fs.align(a.astype(np.uint8)).as_sketch())
+                for a in (scan(clean), clean)
+            )
+        )
         < 2.5
     )
 

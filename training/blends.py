@@ -11,7 +11,7 @@ from facesketch.faces import augment
 from facesketch.faces.arcface import SIDE
 from facesketch.faces.landmarks import MIRROR
 from facesketch.faces.morph import pixel_grid
-from facesketch.faces.paper import level
+from facesketch.faces.paper import stretch_contrast
 from training.faces import CANVAS, MARGIN
 
 _PARTNERS = 40  # the sketches of the most similar shape, with which one may be spliced
@@ -25,7 +25,7 @@ class Blends:
     def __init__(self, data, faces):
         numbers = faces.where(validation=False, drawn=True)
         rows = faces.rows[numbers]
-        self._sketches = [level(faces.canvases[number]) for number in numbers]
+        self._sketches = [stretch_contrast(faces.canvases[number]) for number in numbers]
         self._photos = [faces.in_colour(data, number) for number in rows["photo"]]
         # The second half of these stands for the mirror images.
         shapes = np.vstack([rows["points"], rows["points"][:, MIRROR] * [-1, 1] + [CANVAS - 1, 0]])

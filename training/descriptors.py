@@ -48,7 +48,7 @@ def framed_pairs(data, faces):
         ]
         for source in SHOWN
     }
-    shapes = [face.shape for pair in pairs["cufs"] + pairs["cufsf"] for face in pair]
+    shapes = [face.landmarks for pair in pairs["cufs"] + pairs["cufsf"] for face in pair]
     return pairs, Template.mean_of(np.array(shapes))
 
 

@@ -13,7 +13,7 @@ from facesketch.faces import augment
 from facesketch.faces.frame import EYES, Transform
 from facesketch.faces.landmarks import frontal_eyes
 from facesketch.faces.morph import flow_between, pixel_grid, sample
-from facesketch.faces.paper import level
+from facesketch.faces.paper import stretch_contrast
 from facesketch.inputs.images import read_image, to_bytes, to_grey, to_rgb
 from facesketch.learning.guide_examples import badly_exposed, stroke_direction
 from facesketch.learning.guide_net import dissimilarity, edge_loss
@@ -49,7 +49,7 @@ def everyday_pairs(data, faces, *, validation):
         file = faces.rows["file"][row["photo"]]
         photo, drawing = to_rgb(read_image(data / file)), to_grey(read_image(data / row["file"]))
         paper = cv2.blur(cv2.dilate(drawing, np.ones((21, 21))), (31, 31))
-        ink = 1 - level(cv2.divide(drawing, paper, scale=255)) / np.float32(255)
+        ink = 1 - stretch_contrast(cv2.divide(drawing, paper, scale=255)) / np.float32(255)
         drawing = to_bytes(255 * (1 - np.maximum(ink - _SMUDGE, 0) / (1 - _SMUDGE)))
         eyes = Transform(row["to_canvas"]).inverse(frontal_eyes(row["points"]))
         skin = skin_colour(Transform.fit(eyes, EYES).warp(photo))

@@ -7,7 +7,7 @@ from facesketch.faces.face import Face
 from facesketch.faces.frame import HEIGHT, WIDTH, Transform
 from facesketch.faces.landmarks import MIDLINE, PAIRS
 from facesketch.faces.morph import morph
-from facesketch.faces.paper import PAPER, paper_level
+from facesketch.faces.paper import PAPER, paper_grey
 from facesketch.inputs.images import read_image, to_grey, to_rgb
 from facesketch.learning.guide_examples import Example, shaded, skin_mask
 from facesketch.portrait.guide import skin_colour
@@ -25,7 +25,7 @@ def on_canvas(face):
     """The picture, its landmarks, and where the picture reaches."""
     to_canvas = face.transform.then(Transform.shift(*MARGIN))
     known = to_canvas.warp(np.full(face.image.shape[:2], 255, np.uint8), SIZE, fill=0)
-    return to_canvas.warp(face.image, SIZE), face.shape + MARGIN, known
+    return to_canvas.warp(face.image, SIZE), face.frame_landmarks + MARGIN, known
 
 
 def silhouette(sketch, shape):
@@ -55,7 +55,7 @@ def matte_of(photo, drawn, shape):
 def example_of(pair):
     photo, shape, known = on_canvas(Face(read_image(pair.photo.path), pair.photo.eyes))
     sketch, drawn, reach = on_canvas(Face(to_grey(read_image(pair.sketch.path)), pair.sketch.eyes))
-    sketch = cv2.convertScaleAbs(sketch, alpha=PAPER / paper_level(sketch[FRAME]))
+    sketch = cv2.convertScaleAbs(sketch, alpha=PAPER / paper_grey(sketch[FRAME]))
     known = cv2.erode(np.minimum(known, reach), np.ones((5, 5)))
     faithful = pair.source != "cufsf"
     if not faithful:

@@ -13,7 +13,7 @@ from facesketch.faces import arcface
 from facesketch.faces.frame import EYES, HEIGHT, WIDTH, Transform
 from facesketch.faces.landmarks import PAIRS, frontal_eyes
 from facesketch.faces.morph import flow_between, morph, pixel_grid, sample
-from facesketch.faces.paper import PAPER, level, paper_level
+from facesketch.faces.paper import PAPER, paper_grey, stretch_contrast
 from facesketch.inputs.images import read_image, to_bytes, to_grey, to_rgb
 from facesketch.learning.photo_training import studio_target
 from facesketch.portrait.guide import skin_colour
@@ -127,8 +127,11 @@ def _real(data, rows, number, labeller):
         to_grey(read_image(data / drawing["file"])),
     )
     # CUFS is cut to the frame, so both of its pictures are carried on. Others end in blank paper.
-    fill = None if row["source"] == "cufs" else paper_level(paper)
-    photo, sketch = to_canvas.warp(image, SIZE), level(sketch_to_canvas.warp(paper, SIZE, fill))
+    fill = None if row["source"] == "cufs" else paper_grey(paper)
+    photo, sketch = (
+        to_canvas.warp(image, SIZE),
+        stretch_contrast(sketch_to_canvas.warp(paper, SIZE, fill)),
+    )
     shares, outline = labeller.shares(photo), _silhouette(sketch, drawn)
     outline = outline if row["source"] == "fs2k" else morph(outline, drawn, points, 0.004)
     # The masks count bare shoulders as background, so well inside the drawing all is the person.
@@ -154,7 +157,7 @@ def _model_drawn(rng, sketcher, row, number, photo, labels):
     small = cv2.resize(before_wall, _SKETCHER_SIZE, interpolation=cv2.INTER_AREA)
     sketch = cv2.resize(sketcher.draw(rng, [small])[0], SIZE, interpolation=cv2.INTER_CUBIC)
     near = cv2.blur(cv2.dilate(matte, np.ones((5, 5))), (3, 3))
-    sketch = level(to_bytes(255 * (1 - near * (1 - sketch / np.quantile(sketch, 0.85)))))
+    sketch = stretch_contrast(to_bytes(255 * (1 - near * (1 - sketch / np.quantile(sketch, 0.85)))))
     return _example(row, number, sketch, *_targets(photo, shares), placed(row)[1])
 
 

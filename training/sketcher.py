@@ -13,7 +13,7 @@ from torch import nn
 from torch.nn import functional
 
 from facesketch.faces.morph import morph, pixel_grid
-from facesketch.faces.paper import level
+from facesketch.faces.paper import stretch_contrast
 from facesketch.learning.fitting import block, fit, half_precision, tensor
 from training import views
 from training.faces import CANVAS, STYLES
@@ -93,7 +93,7 @@ def _pairs(faces):
     """For each style, its photos with their sketches, levelled and bent to the photos' shapes."""
     rows, pairs = faces.rows, [[] for _ in STYLES]
     for number in faces.where(validation=False, drawn=True):
-        row, sketch = rows[number], level(faces.canvases[number])
+        row, sketch = rows[number], stretch_contrast(faces.canvases[number])
         if row["source"] != "fs2k":
             sketch = morph(sketch, row["points"], rows["points"][row["photo"]], stiffness=0.005)
         pairs[row["style"]].append((faces.canvases[row["photo"]], sketch))

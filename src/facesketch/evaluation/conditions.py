@@ -8,7 +8,7 @@ import numpy as np
 from facesketch.faces.face import Face
 from facesketch.faces.frame import HEIGHT, WIDTH
 from facesketch.faces.landmarks import BROWS, MOUTH, NOSE_BASE, PAIRS
-from facesketch.faces.paper import level
+from facesketch.faces.paper import stretch_contrast
 from facesketch.inputs.images import Encoded, encode_image, read_image, to_bytes, to_rgb
 
 Change = Callable[[np.ndarray], np.ndarray]
@@ -94,12 +94,12 @@ def faint(sketch: np.ndarray) -> np.ndarray:
 
 
 def faxed(sketch: np.ndarray) -> np.ndarray:
-    return np.where(level(sketch) > 185, 255, 0).astype(np.uint8)
+    return np.where(stretch_contrast(sketch) > 185, 255, 0).astype(np.uint8)
 
 
 def _face(image: np.ndarray, margin: int) -> np.ndarray:
     """Inside the outline from above the brows to the chin, grown by `margin`."""
-    shape = Face(image).shape
+    shape = Face(image).frame_landmarks
     outline = np.vstack([shape, shape[BROWS] - [0, 10]])
     inside = np.zeros((HEIGHT, WIDTH), np.uint8)
     cv2.fillConvexPoly(inside, cv2.convexHull(outline.astype(np.int32)), 1)

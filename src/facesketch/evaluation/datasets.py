@@ -12,7 +12,7 @@ from facesketch.errors import DataError, FacesketchError
 from facesketch.execution.executor import Threads
 from facesketch.faces.face import Choice
 from facesketch.faces.pairing import pair_folders
-from facesketch.faces.paper import levels, without_captions
+from facesketch.faces.paper import as_exemplar
 from facesketch.inputs.images import to_rgb
 from facesketch.inputs.listing import list_images
 from facesketch.style.pairs import Pair
@@ -58,9 +58,7 @@ class Pairs:
     def style(self) -> Style:
         """As `train --aligned` makes it."""
         faces = zip(self.names, self.photos, self.sketches, strict=True)
-        return Style.from_pairs(
-            [Pair(n, p, without_captions(levels(s, keep_depth=True)[s]), None) for n, p, s in faces]
-        )
+        return Style.from_pairs([Pair(n, p, as_exemplar(s), None) for n, p, s in faces])
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from facesketch.evaluation.large_sets import by_stem
 from facesketch.evaluation.report import Report
 from facesketch.execution.threads import each
 from facesketch.faces.face import Choice
-from facesketch.faces.paper import levels
+from facesketch.faces.paper import stretch_contrast
 from facesketch.inputs.images import read_image, to_grey, to_rgb
 from facesketch.portrait.looks import LOOKS
 from facesketch.portrait.methods import METHODS
@@ -44,7 +44,7 @@ def fs2k_pairs(data: Data, split: str, style: str, most: int | None = None) -> P
         return (
             f"fs2k-{style}/{stem}",
             to_rgb(face.as_photo()),
-            levels(sketch, keep_depth=True)[sketch],
+            stretch_contrast(sketch, keep_depth=True),
         )
 
     step = max(len(stems) // most, 1) if most else 1

@@ -10,7 +10,7 @@ from facesketch.evaluation.bench import WEIGHTS, Bench, Images
 from facesketch.evaluation.datasets import Pairs
 from facesketch.evaluation.report import Curves, Report
 from facesketch.evaluation.scores import distance_scores, match_curve
-from facesketch.faces.paper import level
+from facesketch.faces.paper import stretch_contrast
 from facesketch.recognition.appearance import appearance, pixels, shape_and_texture
 from facesketch.recognition.classifiers import PCA
 from facesketch.recognition.graph_matching import Graph, match_graphs
@@ -56,7 +56,10 @@ def _vectors(
 
 
 def _eigen_vectors(direction: Direction, pair: tuple[np.ndarray, np.ndarray]) -> list[np.ndarray]:
-    both = Eigen().separate(level(pair[1]), direction), Eigen().transform(pair[0], direction)
+    both = (
+        Eigen().separate(stretch_contrast(pair[1]), direction),
+        Eigen().transform(pair[0], direction),
+    )
     return [shape_and_texture(*one) for one in both]
 
 

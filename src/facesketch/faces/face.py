@@ -21,7 +21,7 @@ from facesketch.faces.finder import builtin_finder
 from facesketch.faces.frame import EYES, HEIGHT, WIDTH, Transform
 from facesketch.faces.kind import is_drawn
 from facesketch.faces.landmarks import Landmarks
-from facesketch.faces.paper import paper_level
+from facesketch.faces.paper import paper_grey
 from facesketch.inputs.images import Encoded, ImageLike, Pages, open_pages, to_grey
 
 log = logging.getLogger("facesketch")
@@ -52,8 +52,8 @@ class Face:
         return self.found or builtin_finder().locate(self.grey, self.eyes)
 
     @property
-    def shape(self) -> np.ndarray:
-        """The landmarks in the frame."""
+    def frame_landmarks(self) -> np.ndarray:
+        """The landmarks' 39×2 (x, y) in the frame."""
         return self.transform(self.landmarks.points)
 
     @cached_property
@@ -70,7 +70,7 @@ class Face:
         size = WIDTH * scale, HEIGHT * scale
         part, rest = self.transform.then(Transform.resize(scale)).crop(self.image, size)
         part = to_grey(part)
-        return rest.warp(part, size, fill=paper_level(part))
+        return rest.warp(part, size, fill=paper_grey(part))
 
     def as_found(self, scale: int = 1) -> np.ndarray:
         return self.as_sketch(scale) if self.is_sketch else self.as_photo(scale)

@@ -13,7 +13,7 @@ from facesketch.faces.morph import flow_between, pixel_grid, sample
 from facesketch.inputs.images import to_bytes, to_grey, to_rgb
 from facesketch.portrait.filters import structure_tensor
 from facesketch.portrait.guide import (
-    LEVEL,
+    NEUTRAL,
     PADDED,
     photo_input,
     skin_colour,
@@ -129,7 +129,7 @@ def _fair_haired(
 def stroke_direction(sketch: np.ndarray) -> np.ndarray:
     """The way that the strokes run, as the guide gives it."""
     *lean, energy = structure_tensor(sketch - cv2.GaussianBlur(sketch, (0, 0), 1.5), 2.5)
-    return LEVEL + np.array(lean) / (2 * energy + 2e-4)
+    return NEUTRAL + np.array(lean) / (2 * energy + 2e-4)
 
 
 def _bytes(image: np.ndarray) -> np.ndarray:

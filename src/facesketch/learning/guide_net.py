@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from facesketch.learning.fitting import block
-from facesketch.portrait.guide import LEVEL
+from facesketch.portrait.guide import NEUTRAL
 
 
 class GuideNet(nn.Module):
@@ -42,7 +42,7 @@ class GuideNet(nn.Module):
         features = features + self.overall(features.mean((2, 3), keepdim=True))
         for narrow, merge in self.up:
             features = merge(levels.pop() + functional.interpolate(narrow(features), None, 2.0))
-        return self.out(features).float() * 0.25 + LEVEL
+        return self.out(features).float() * 0.25 + NEUTRAL
 
     @classmethod
     def from_onnx(cls, model: bytes) -> "GuideNet":

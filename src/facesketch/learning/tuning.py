@@ -30,8 +30,8 @@ except ImportError as error:
 def _example(style: Style, photo: np.ndarray, sketch: np.ndarray) -> Example:
     planes = planes_of(photo, style.directions["sketch"])
     lines, matte = to_bytes(planes.lines * 255), to_bytes(planes.matte * 255)
-    shape = Face(photo).shape
-    bent = morph(sketch, Face(sketch).shape, shape, stiffness=0.005)
+    shape = Face(photo).frame_landmarks
+    bent = morph(sketch, Face(sketch).frame_landmarks, shape, stiffness=0.005)
     skin, known = skin_mask(photo, shape, matte), np.full_like(matte, 255)
     example = Example(photo, sketch, bent, matte, skin, known, unfitted=bent)
     example.refit(lines)

@@ -15,7 +15,7 @@ from facesketch.synthesis.direction import Direction
 
 STRIDE = 16  # the networks' inputs are a multiple of this
 PADDED = (HEIGHT + -HEIGHT % STRIDE, WIDTH + -WIDTH % STRIDE)
-LEVEL = 0.7  # what the networks give where they have nothing to say
+NEUTRAL = 0.7  # what the networks give where they have nothing to say
 FIRST_ARTIST, PLANES = 5, 8  # the sketch guide's planes end with FS2K's three styles
 _MISFIT = 18  # grey levels from the guess, beyond which a patch counts for less
 
@@ -69,7 +69,7 @@ def sketch_planes(network: Network, planes: np.ndarray, mirrored_too: bool = Fal
     steps = [1, -1][: 1 + mirrored_too]
     seen = each(lambda step: predict(network, planes[..., ::step])[..., ::step], steps)
     for step, one in zip(steps, seen, strict=True):
-        one[3:FIRST_ARTIST] -= LEVEL
+        one[3:FIRST_ARTIST] -= NEUTRAL
         one[4] *= step  # a mirror turns the strokes' angle the other way
     mean = np.mean(seen, axis=0)
     return SketchPlanes(mean[0], mean[1], mean[2], mean[3:FIRST_ARTIST], mean[FIRST_ARTIST:])

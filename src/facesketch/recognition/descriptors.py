@@ -14,7 +14,7 @@ from facesketch.faces.face import Face
 from facesketch.faces.frame import EYES
 from facesketch.faces.landmarks import BROWS, MIRROR
 from facesketch.faces.morph import pixel_grid
-from facesketch.faces.paper import level
+from facesketch.faces.paper import stretch_contrast
 from facesketch.recognition.subspace import unit
 
 WIDTH, HEIGHT, CELL = 96, 112, 8
@@ -29,12 +29,12 @@ class Framed:
     """A face in the frame, in grey, with its landmarks there."""
 
     image: np.ndarray
-    shape: np.ndarray
+    landmarks: np.ndarray
 
     @classmethod
     def of(cls, face: Face, drawn: bool) -> "Framed":
-        image = level(face.as_sketch()) if drawn else face.transform.warp(face.grey)
-        return cls(cv2.GaussianBlur(image, (0, 0), 0.55), face.shape)
+        image = stretch_contrast(face.as_sketch()) if drawn else face.transform.warp(face.grey)
+        return cls(cv2.GaussianBlur(image, (0, 0), 0.55), face.frame_landmarks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ class Template:
         return np.linalg.pinv(np.column_stack([self.points, np.ones(len(self.points))]))
 
     def crop(self, face: Framed, grid: np.ndarray = GRID) -> np.ndarray:
-        lookup = cv2.transform(grid, (self._fitting @ face.shape).T)
+        lookup = cv2.transform(grid, (self._fitting @ face.landmarks).T)
         crop = cv2.remap(
             face.image, lookup, lookup[:0], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
         )

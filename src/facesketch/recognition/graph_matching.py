@@ -43,7 +43,7 @@ class Graph:
     def of(cls, aligned: np.ndarray) -> "Graph":
         small = cv2.resize(to_grey(aligned), _SIZE, interpolation=cv2.INTER_AREA).astype(np.float32)
         responses = fft.ifft2(fft.fft2(small) * _wavelets())
-        nodes = Face(aligned).shape * _SIZE[0] / aligned.shape[1]
+        nodes = Face(aligned).frame_landmarks * _SIZE[0] / aligned.shape[1]
         places = np.rint(nodes[:, None] + _MOVES).astype(int).clip(0, np.array(_SIZE) - 1)
         jets = np.abs(responses[:, places[..., 1], places[..., 0]]).transpose(1, 2, 0)
         return cls(nodes, unit(jets))

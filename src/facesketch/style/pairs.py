@@ -12,7 +12,7 @@ from facesketch.errors import FacesketchError, PairingError
 from facesketch.execution.executor import Executor
 from facesketch.faces.face import Choice, Face
 from facesketch.faces.frame import EYE_DISTANCE, EYES, HEIGHT, WIDTH, Transform
-from facesketch.faces.paper import PAPER, captions, levels, without_captions
+from facesketch.faces.paper import PAPER, as_exemplar, captions, contrast_table
 from facesketch.inputs.images import Encoded, encode_image, read_image, to_grey
 from facesketch.inputs.listing import fetch
 
@@ -47,7 +47,7 @@ class Pair:
     @classmethod
     def of(cls, photo: Face, sketch: Face) -> "Pair":
         framed = sketch.as_sketch()
-        table, scan = levels(framed, keep_depth=True), None
+        table, scan = contrast_table(framed, keep_depth=True), None
         if sketch.transform.scale < 0.8:
             finest = Transform.resize(MOST_SCALE)
             size = WIDTH * MOST_SCALE, HEIGHT * MOST_SCALE
@@ -62,14 +62,14 @@ class Pair:
             face.name
             for face in (photo, sketch)
             if face.landmarks.upright < 0
-            or np.linalg.norm(face.shape[:2] - EYES, axis=1).max() > _OFF_THE_MARKS
+            or np.linalg.norm(face.frame_landmarks[:2] - EYES, axis=1).max() > _OFF_THE_MARKS
         ]
         remark = f"{' and '.join(off)}: the eyes are off the frame's marks" if off else ""
         swapped = photo.is_sketch and not sketch.is_sketch
         return cls(
             Path(photo.name).stem,
             photo.as_photo(),
-            without_captions(table[framed]),
+            as_exemplar(framed),
             scan,
             swapped,
             remark,

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from facesketch.faces.paper import level
+from facesketch.faces.paper import stretch_contrast
 from facesketch.inputs.images import is_grey, to_grey
 from facesketch.synthesis.exemplars import Exemplars, Solution
 from facesketch.synthesis.stack import Stack, encode
@@ -49,7 +49,7 @@ class Direction:
         """An input, or a training face, as it is matched."""
         if self.to_sketch:
             return to_grey(image) if grey else image
-        return level(to_grey(image))
+        return stretch_contrast(to_grey(image))
 
     def sources(self, grey: bool) -> list[np.ndarray]:
         images = self.photos if self.to_sketch else self.sketches

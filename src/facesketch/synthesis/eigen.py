@@ -37,7 +37,7 @@ class _Transformation:
 class _Model:
     def __init__(self, direction: Direction) -> None:
         sides = [direction.sources(grey=True), list(direction.targets)]
-        shapes = [np.array([Face(image).shape for image in side]) for side in sides]
+        shapes = [np.array([Face(image).frame_landmarks for image in side]) for side in sides]
         self.source_shape, self.target_shape = (side.mean(axis=0) for side in shapes)
         textures = [
             [morph(image, shape, own.mean(axis=0)) for image, shape in zip(side, own, strict=True)]
@@ -83,5 +83,5 @@ def _model(direction: Direction) -> _Model:
 
 
 def _separate(image: np.ndarray, mean_shape: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    shape = Face(image).shape
+    shape = Face(image).frame_landmarks
     return morph(image, shape, mean_shape), shape

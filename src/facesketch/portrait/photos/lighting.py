@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from facesketch.faces.paper import PAPER, level
+from facesketch.faces.paper import PAPER, stretch_contrast
 
 _SHRINK = 4  # the light is estimated at a quarter of the frame's size
 _WINDOW = 17  # in those pixels: wider than a mass of dark hair, narrower than a shadow
@@ -24,4 +24,6 @@ def evenly_lit(sketch: np.ndarray) -> np.ndarray:
     closed = cv2.morphologyEx(wider, cv2.MORPH_CLOSE, np.ones((_WINDOW, _WINDOW)))
     paper = closed[_WINDOW:, _WINDOW:-_WINDOW].astype(np.float32)
     paper = np.maximum(paper, _DEEPEST_SHADOW * paper.max() + 1)
-    return level(cv2.convertScaleAbs(sketch * cv2.resize(PAPER / paper, (width, height))))
+    return stretch_contrast(
+        cv2.convertScaleAbs(sketch * cv2.resize(PAPER / paper, (width, height)))
+    )
