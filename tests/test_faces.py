@@ -5,8 +5,10 @@ import pytest
 import skimage.data
 from helpers import PHOTO_EYES, PHOTOS, SKETCHES, difference, framed, group_photo
 from PIL import Image
+from safetensors.numpy import load_file
 
 import facesketch as fs
+from facesketch import assets
 from facesketch.errors import FaceError, NoFaceError, SettingsError, SeveralFacesError
 from facesketch.evaluation import conditions
 from facesketch.faces.face import Choice
@@ -123,9 +125,26 @@ def test_a_head_is_in_profile_once_its_eyes_close_up():
 
 
 def test_fifty_megapixels():
-    face = fs.align(Image.open(PHOTOS[3]).resize((6400, 8000)))
-    assert face.eyes / 16 == pytest.approx(PHOTO_EYES, abs=5)
-    assert difference(face.as_photo(), fs.align(PHOTOS[3]).as_photo()) < 2
+    small, large = fs.align(PHOTOS[3]), fs.align(Image.open(PHOTOS[3]).resize((6400, 8000)))
+    eyes = Transform.resize(1 / 16)(large.eyes)
+    assert eyes == pytest.approx(small.eyes, abs=1)
+    # At the same eyes, because moving them by a third of a pixel alone makes a difference of 2.
+    assert difference(large.as_photo(), fs.align(PHOTOS[3], eyes=eyes).as_photo()) < 0.5
+
+
+def test_no_quantised_network_can_saturate_without_vnni():
+    """AVX2 adds two products of an input byte and a weight in 16 bits: 2 × 255 × 64 just fits."""
+    onnx = pytest.importorskip("onnx")
+    matcher = load_file(assets.FOLDER / "matcher.safetensors")
+    models = [file.read_bytes() for file in assets.FOLDER.glob("*.onnx")]
+    models += [array.tobytes() for name, array in matcher.items() if name.endswith("network")]
+    weights = [
+        onnx.numpy_helper.to_array(weight).astype(int)
+        for model in models
+        for weight in onnx.load_from_string(model).graph.initializer
+        if weight.data_type == onnx.TensorProto.INT8
+    ]
+    assert max(np.abs(weight).max() for weight in weights) <= 64
 
 
 @pytest.mark.parametrize(
