@@ -16,7 +16,7 @@ import facesketch as fs
 from benchmarks.measuring import command, peak_megabytes, python, seconds, shown, table, warm
 from facesketch.gallery import changes, columns
 from facesketch.gallery.arrays import last_number
-from facesketch.gallery.crops import FRAME_GEOMETRY, Kept, as_stored
+from facesketch.gallery.crops import FRAME_GEOMETRY, StoredPicture, as_stored
 from facesketch.gallery.database import Database
 from facesketch.gallery.filters import Verdict, parse_filters
 from facesketch.gallery.index import rows_after
@@ -45,7 +45,7 @@ def grow(folder, count, picture=b"-"):
                 name = f"synthetic {number}"
                 person = changes.add_person(db, name)
                 booking = changes.add_booking(db, person, None, {"sex": sex, "birth date": born})
-                kept = Kept(picture, FRAME_GEOMETRY, as_stored(vector))
+                kept = StoredPicture(picture, FRAME_GEOMETRY, as_stored(vector))
                 changes.add_photo(db, booking, "face", name, name.encode(), kept)
             changes.refresh(db, numbers)
     database.close()

@@ -17,8 +17,8 @@ import facesketch as fs
 from facesketch.errors import Remedy, SettingsError
 from facesketch.web import server
 from facesketch.web.jobs import Job
-from facesketch.web.shelf import Shelf
 from facesketch.web.store import MOST_BATCHES, Store
+from facesketch.web.style_folder import StyleFolder
 from facesketch.web.wording import ADVICE
 from facesketch.web.workload import LEAST_PIXELS, Workload
 
@@ -276,16 +276,19 @@ def test_the_store_makes_room_but_keeps_running_work_and_cancels_waiting_work_at
 
 
 def test_a_style_keeps_its_name_in_any_script_and_inside_its_folder(tmp_path, style):
-    shelf, names = Shelf(tmp_path), ["Zoë O'Neil_v1.2", "हिन्दी", "../CON.x~1: %41?", "😀" * 50]
-    current = shelf.add("first", style)
+    style_folder, names = (
+        StyleFolder(tmp_path),
+        ["Zoë O'Neil_v1.2", "हिन्दी", "../CON.x~1: %41?", "😀" * 50],
+    )
+    current = style_folder.add("first", style)
     for name in names:
-        current = shelf.rename(current, name)
-        assert list(shelf.files()) == [name] and len(list(tmp_path.iterdir())) == 1
+        current = style_folder.rename(current, name)
+        assert list(style_folder.files()) == [name] and len(list(tmp_path.iterdir())) == 1
     for refused in ("", " ", "x" * 51, "a\0", "Built-in", current):
         with pytest.raises(SettingsError):
-            shelf.add(refused, style)
-    assert len(shelf.get(current)) == len(style)
-    shelf.delete(current)
+            style_folder.add(refused, style)
+    assert len(style_folder.get(current)) == len(style)
+    style_folder.delete(current)
     assert not list(tmp_path.iterdir())
 
 

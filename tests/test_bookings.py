@@ -17,7 +17,7 @@ from facesketch.errors import GalleryError
 from facesketch.faces.face import Choice
 from facesketch.faces.frame import Transform
 from facesketch.faces.landmarks import Landmarks
-from facesketch.gallery.crops import Kept
+from facesketch.gallery.crops import StoredPicture
 from facesketch.inputs.images import Encoded, encode_image, mark_synthetic
 
 WALL = encode_image(np.full((300, 300), 128, np.uint8))
@@ -357,7 +357,7 @@ def test_a_loose_crop_is_kept_with_its_transform_and_landmarks(records, scale, l
     eyes = Transform.resize(scale)(PHOTO_EYES + 200)
     records.enroll([Encoded("a.jpg", encode_image(photo, ".jpg"))], eyes=eyes)
     with records.database.reading() as db:
-        kept = Kept.read(db, 1)
+        kept = StoredPicture.read(db, 1)
     face, geometry = kept.face(), {name: np.array(v) for name, v in kept.geometry.items()}
     distance = np.linalg.norm(face.eyes[1] - face.eyes[0])
     assert least <= distance <= most and face.image.shape[1] > 4.5 * distance

@@ -15,7 +15,7 @@ from helpers import bytes_under
 
 from facesketch.errors import GalleryError
 from facesketch.gallery import changes
-from facesketch.gallery.crops import FRAME_GEOMETRY, Kept
+from facesketch.gallery.crops import FRAME_GEOMETRY, StoredPicture
 
 HEADER = "id,booking,name,charge"
 OLD = "old.jpg", take(ANNA), "ID-4471", "BK-2019", "Ottoline Quist", "Arson"
@@ -139,7 +139,7 @@ def test_no_copy_survives_among_thousands_of_rows_that_came_in_any_order(records
         for name in names:
             person = changes.add_person(db, name)
             booking = changes.add_booking(db, person, name, {"note": name * rng.randint(1, 9)})
-            kept = Kept(name.encode() * rng.randint(1, 400), FRAME_GEOMETRY)
+            kept = StoredPicture(name.encode() * rng.randint(1, 400), FRAME_GEOMETRY)
             changes.add_photo(db, booking, "tattoo", name, name.encode(), kept)
             changes.refresh(db, [person])
     records.remove(*names[::2])

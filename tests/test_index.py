@@ -7,7 +7,7 @@ from helpers import PHOTOS, SKETCHES
 import facesketch as fs
 from facesketch.faces.face import align
 from facesketch.gallery import changes, erasure, index, index_file
-from facesketch.gallery.crops import VECTOR, Kept
+from facesketch.gallery.crops import VECTOR, StoredPicture
 from facesketch.gallery.database import Database
 from facesketch.recognition.subspace import unit
 
@@ -27,7 +27,7 @@ def vectors(gallery, monkeypatch):
             booking = changes.add_booking(
                 db, person, None, {"half": str(n % 2), "rare": str(n % 100)}
             )
-            kept = Kept(b"-", {}, vector.tobytes())
+            kept = StoredPicture(b"-", {}, vector.tobytes())
             changes.add_photo(db, booking, "face", str(n), str(n).encode(), kept)
         changes.refresh(db, range(2, COUNT + 2))
     database.close()

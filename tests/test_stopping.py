@@ -10,7 +10,7 @@ import pytest
 from helpers import COMMAND, PHOTOS, bytes_under
 from interfaces import upload
 
-from facesketch.web.scratch import own_scratch
+from facesketch.web.scratch import private_temporary_folder
 
 
 @pytest.mark.skipif(os.name == "nt", reason="these are POSIX signals")
@@ -31,13 +31,13 @@ def test_a_closed_terminal_or_a_kill_leaves_no_upload(tmp_path, monkeypatch, end
                 base_url=f"{base}api/", params={"token": token}, trust_env=False
             ) as api:
                 upload(api, photos=[("a.jpg", PHOTOS[0].read_bytes())])
-            with own_scratch():
+            with private_temporary_folder():
                 assert len(list(temporary.iterdir())) == 2  # a running server's folder is kept
             assert psutil.Process(server.pid).children() == []
         finally:
             server.send_signal(getattr(signal, ending))
     assert not any(b"JFIF" in content for content in bytes_under(temporary).values())
     assert len(list(temporary.iterdir())) == (ending == "SIGKILL")
-    with own_scratch():
+    with private_temporary_folder():
         pass
     assert list(temporary.iterdir()) == []

@@ -40,7 +40,7 @@ class Remedy(Enum):
     def __init__(self, setting: str, advice: str, *values: str | bool) -> None:
         self.setting, self.advice, self.values = setting, advice, values
 
-    def spelt(self, spell: Callable[[str, str | bool], str]) -> str:
+    def format_advice(self, spell: Callable[[str, str | bool], str]) -> str:
         """The advice, where `spell` writes the setting with one of its values."""
         return self.advice.format(" or ".join(spell(self.setting, one) for one in self.values))
 
@@ -54,7 +54,7 @@ def _as_parameter(setting: str, value: str | bool) -> str:
 class Message(str):
     """What is wrong with an input, or worth a remark. As text, it names the library's parameters.
 
-    Reports hold these wherever they hold text, and a front end calls `worded` on each.
+    Reports hold these wherever they hold text, and a front end calls `format_message` on each.
     """
 
     cause: str
@@ -67,7 +67,7 @@ class Message(str):
             input, remedy = input or cause.input, remedy or cause.remedy
             cause = cause.cause
         name = None if input is None else str(input)
-        advice = remedy.spelt(_as_parameter) if remedy else ""
+        advice = remedy.format_advice(_as_parameter) if remedy else ""
         message = super().__new__(cls, _sentence(name, cause, advice))
         message.cause, message.input, message.remedy = cause, name, remedy
         return message
@@ -145,20 +145,20 @@ class ClusterError(FacesketchError):
     """A cluster cannot be reached, or could not finish."""
 
 
-def message_of(said: object) -> Message:
+def message_of(problem: object) -> Message:
     """An error, a message or any other text, as a message."""
-    if isinstance(said, FacesketchError):
-        return said.message
-    return Message(said if isinstance(said, str) else str(said))
+    if isinstance(problem, FacesketchError):
+        return problem.message
+    return Message(problem if isinstance(problem, str) else str(problem))
 
 
-def worded(said: object, advise: Callable[[Remedy], str]) -> str:
+def format_message(problem: object, advise: Callable[[Remedy], str]) -> str:
     """An error or a message as one line, with the advice that `advise` gives for its remedy."""
-    message = message_of(said)
+    message = message_of(problem)
     return _sentence(message.input, message.cause, advise(message.remedy) if message.remedy else "")
 
 
-def described(error: Exception) -> str:
+def describe_unexpected(error: Exception) -> str:
     """One line about an error that is not one of ours."""
     if isinstance(error, MemoryError):
         return "there is not enough free memory"

@@ -6,11 +6,11 @@ from sqlite3 import Connection
 
 from facesketch.cases import catalogue, sketches
 from facesketch.cases.catalogue import SUPERSEDED, LogEntry
-from facesketch.cases.reviews import Record, Subject
+from facesketch.cases.reviews import CaseFindings, Subject
 from facesketch.cases.sketches import Sketch
 from facesketch.errors import GalleryError, SettingsError
 from facesketch.gallery import findings, log, people
-from facesketch.gallery.details import typed_text
+from facesketch.gallery.details import clean_text
 from facesketch.gallery.gallery import Gallery
 from facesketch.gallery.history import Author
 
@@ -34,20 +34,20 @@ class Case:
         self.name: str = row[0] if row else ""
 
     @contextmanager
-    def _record(self, *, writing: bool = False) -> Iterator[Record]:
+    def _record(self, *, writing: bool = False) -> Iterator[CaseFindings]:
         database = self.gallery.database
         with database.writing() if writing else database.reading() as db:
-            yield Record(db, self.search, self.operator)
+            yield CaseFindings(db, self.search, self.operator)
 
     def searches(self) -> list[LogEntry]:
         """Its searches and sittings, the oldest first."""
-        select = f"SELECT number FROM searches s WHERE number IN ({findings.BESIDE})"
+        select = f"SELECT number FROM searches s WHERE number IN ({findings.SAME_CASE})"
         with self.gallery.database.reading() as db:
             rows = db.execute(f"{select} AND NOT {SUPERSEDED} ORDER BY 1", {"search": self.search})
             return [catalogue.entry(db, number) for (number,) in rows.fetchall()]
 
     def sketches(self) -> list[Sketch]:
-        select = f"SELECT DISTINCT sketch FROM searches WHERE number IN ({findings.BESIDE})"
+        select = f"SELECT DISTINCT sketch FROM searches WHERE number IN ({findings.SAME_CASE})"
         with self.gallery.database.reading() as db:
             rows = db.execute(f"{select} ORDER BY 1", {"search": self.search})
             return [sketches.describe(db, number) for (number,) in rows.fetchall()]
@@ -89,7 +89,7 @@ class Case:
             number = people.number_of(record.db, person)
             lead = record.lead_for(number, listed_first=self._whole)
             record.add_review(number, lead, conclusion, note)
-            return Record(record.db, self.search, self.operator).subject(number, lead)
+            return CaseFindings(record.db, self.search, self.operator).subject(number, lead)
 
     def read_reviews(self, *ids: str | int) -> None:
         """Open the withheld reviews of these people, or of all, without adding one.
@@ -112,9 +112,9 @@ class Case:
             if taken.fetchone():
                 raise GalleryError(f"there is a case {name!r} already; file the searches in that")
             update = "UPDATE cases SET name = ?, key = ? WHERE number = ?"
-            db.execute(update, (typed_text(name), log.name_key(name), self.number))
+            db.execute(update, (clean_text(name), log.name_key(name), self.number))
             update = "UPDATE searches SET case_name = ? WHERE case_number = ?"
-            db.execute(update, (typed_text(name), self.number))
+            db.execute(update, (clean_text(name), self.number))
             Author(self.operator, f"from {self.name} to {name}").record(db, "renamed a case")
             self._read_name(db)
 
@@ -131,7 +131,7 @@ class Case:
             db.execute(
                 "UPDATE searches SET case_number = ?, case_name = ? "
                 "WHERE sketch = ? AND case_number IS ?",
-                (target, typed_text(name), sketch, before),
+                (target, clean_text(name), sketch, before),
             )
             unused = "NOT EXISTS (SELECT 1 FROM searches WHERE case_number = ?1)"
             db.execute(f"DELETE FROM cases WHERE number = ?1 AND {unused}", [before])

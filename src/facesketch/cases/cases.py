@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from facesketch.cases import catalogue, sittings, sketches
 from facesketch.cases.case import Case
-from facesketch.cases.catalogue import CaseSummary, Day, LogEntry, Wanted
+from facesketch.cases.catalogue import CaseSummary, Criteria, Day, LogEntry
 from facesketch.cases.export import write_export
-from facesketch.cases.report import Contents, Part
+from facesketch.cases.report import ReportOptions, ReportPart
 from facesketch.cases.sittings import Sitting
 from facesketch.cases.sketches import Sketch
 from facesketch.errors import NotFoundError, SettingsError
@@ -23,7 +23,7 @@ from facesketch.gallery.filters import Where
 from facesketch.gallery.gallery import Gallery
 from facesketch.gallery.history import operator_name
 from facesketch.gallery.results import SearchResult
-from facesketch.gallery.searching import Terms, log_files, probes_of
+from facesketch.gallery.searching import SearchOptions, log_search, probes_of
 from facesketch.outputs import origin_of, write_output
 
 
@@ -68,8 +68,8 @@ class Cases:
     ) -> list[CaseSummary]:
         """Cases by their number, or by words of their names and operators; the latest first."""
         with self._database.reading() as db:
-            found = catalogue.cases(db, Wanted(text, operator, since, until))
-            return [catalogue.summary(db, one) for one in _some(found, skip, limit)]
+            found = catalogue.cases(db, Criteria(text, operator, since, until))
+            return [catalogue.summary(db, one) for one in _page(found, skip, limit)]
 
     def find_searches(
         self,
@@ -90,8 +90,10 @@ class Cases:
         """
         number = None if case is None else self.case(case).number
         with self._database.reading() as db:
-            found = catalogue.searches(db, Wanted(text, operator, since, until), number, every_edit)
-            return [catalogue.entry(db, one) for one in _some(found, skip, limit)]
+            found = catalogue.searches(
+                db, Criteria(text, operator, since, until), number, every_edit
+            )
+            return [catalogue.entry(db, one) for one in _page(found, skip, limit)]
 
     def entry(self, search: int) -> LogEntry:
         with self._database.reading() as db:
@@ -106,12 +108,12 @@ class Cases:
     ) -> np.ndarray:
         """A version, by default the latest, as 750×600 grey levels; in RGB with `hide` tinted."""
         with self._database.reading() as db:
-            return sketches.tinted(db, sketches.up_to(db, sketch, version), hide)
+            return sketches.tinted(db, sketches.history_of(db, sketch, version), hide)
 
     def sketch_file(self, sketch: int, version: int | None = None) -> bytes:
         """A version as PNG, which says whether it was edited after candidates were shown."""
         with self._database.reading() as db:
-            history = sketches.up_to(db, sketch, version)
+            history = sketches.history_of(db, sketch, version)
             canvas = sketches.picture(db, history)
             return lineage.labelled_png(db, sketch, canvas, history[-1].after_showing)
 
@@ -141,23 +143,23 @@ class Cases:
         It is logged in the case that the sketch was last searched in, unless `case` names one.
         A sketch that was in no case is then filed in that.
         """
-        terms = Terms.of(top, where, hide)
-        return self.gallery.result(self._again(sketch, version, terms, case, show=show))
+        options = SearchOptions.of(top, where, hide)
+        return self.gallery.result(self._search_stored(sketch, version, options, case, show=show))
 
-    def _again(
+    def _search_stored(
         self,
         sketch: int,
         version: int | None,
-        terms: Terms,
+        options: SearchOptions,
         case: str,
         *,
         show: bool = False,
         sitting: bool = False,
     ) -> int:
         with self._database.reading() as db:
-            history = sketches.up_to(db, sketch, version)
+            history = sketches.history_of(db, sketch, version)
             probes = sketches.probes(db, history)
-        ranking = self.gallery.rank(probes, terms)
+        ranking = self.gallery.rank(probes, options)
         with self._database.writing() as db:
             select = "SELECT number, case_name FROM searches WHERE sketch = ? ORDER BY number DESC"
             last, last_case = db.execute(select, [sketch]).fetchone()
@@ -188,13 +190,13 @@ class Cases:
 
         The settings are those of `Gallery.search`, and hold for each ranking that is shown.
         """
-        terms = Terms.of(top, where, hide)
+        options = SearchOptions.of(top, where, hide)
         if isinstance(sketch, int):
-            return self.sitting(self._again(sketch, None, terms, case, sitting=True))
+            return self.sitting(self._search_stored(sketch, None, options, case, sitting=True))
         probes = probes_of(sketch, Choice(aligned, eyes, face), kind)
-        ranking = self.gallery.rank(probes, terms)
+        ranking = self.gallery.rank(probes, options)
         with self._database.writing() as db:
-            number = log_files(db, probes, ranking, case, self.operator, afresh=True)
+            number = log_search(db, probes, ranking, case, self.operator, afresh=True)
             sittings.begin(db, number, number)
         return self.sitting(number)
 
@@ -202,12 +204,14 @@ class Cases:
         """Go on with the sitting that has this number in the log."""
         return Sitting(self.gallery, number, self.operator)
 
-    def parts(self, searches: Sequence[int]) -> list[Part]:
+    def parts(self, searches: Sequence[int]) -> list[ReportPart]:
         """Some logged searches by their cases, for a report of those alone."""
-        found: dict[tuple[int | None, int | None], Part] = {}
+        found: dict[tuple[int | None, int | None], ReportPart] = {}
         for result in map(self.gallery.result, dict.fromkeys(searches)):
             key = (result.case_number, None) if result.case_number else (None, result.sketch)
-            found.setdefault(key, Part(self.case_of(result.number), [])).asked.append(result.number)
+            found.setdefault(key, ReportPart(self.case_of(result.number), [])).asked.append(
+                result.number
+            )
         return list(found.values())
 
     def report(
@@ -229,11 +233,11 @@ class Cases:
         It holds every review, so it counts as reading them. Naming a search counts as showing it.
         """
         whole = self.case(of) if isinstance(of, str | int) else of
-        parts = [Part(whole, [])] if isinstance(whole, Case) else self.parts(whole)
-        write_export(parts, path, Contents(details, others, paper), overwrite=overwrite)
+        parts = [ReportPart(whole, [])] if isinstance(whole, Case) else self.parts(whole)
+        write_export(parts, path, ReportOptions(details, others, paper), overwrite=overwrite)
 
 
-def _some(found: Iterator[int], skip: int, limit: int) -> list[int]:
+def _page(found: Iterator[int], skip: int, limit: int) -> list[int]:
     if not (0 <= skip < 2**31 and 0 <= limit < 2**31):
         raise SettingsError("that number is too large for anything in a gallery")
     return list(islice(found, skip, skip + limit))

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from facesketch.errors import SettingsError
 from facesketch.gallery import findings, log
 from facesketch.gallery.dates import periods
-from facesketch.gallery.details import plain, typed_text
+from facesketch.gallery.details import clean_text, normalise
 from facesketch.gallery.vault import QUERY_RECORDS
 
 Day = date | str | None
@@ -59,7 +59,7 @@ class CaseSummary:
 
 
 @dataclass(frozen=True)
-class Wanted:
+class Criteria:
     """What to look for. Days are those of the computer's time zone, and both ends count.
 
     text: words of a case's name, an operator's or a query's file name; or a number.
@@ -92,8 +92,8 @@ def _moment(day: Day, *, last: bool) -> str | None:
 
 
 def _has(words: str, *texts: str) -> bool:
-    text = plain(" ".join(texts))
-    return all(word in text for word in plain(typed_text(words)).split())
+    text = normalise(" ".join(texts))
+    return all(word in text for word in normalise(clean_text(words)).split())
 
 
 def _names(db: Connection, search: int) -> list[str]:
@@ -101,20 +101,22 @@ def _names(db: Connection, search: int) -> list[str]:
     return [record.get("name", "") for record in records]
 
 
-def searches(db: Connection, wanted: Wanted, case: int | None, every_edit: bool) -> Iterator[int]:
+def searches(
+    db: Connection, criteria: Criteria, case: int | None, every_edit: bool
+) -> Iterator[int]:
     """The newest first. A search that has the very number asked for comes before all others."""
     rows = db.execute(
         "SELECT number, operator, case_name FROM searches s WHERE time BETWEEN ?1 AND ?2 "
         f"AND (?3 IS NULL OR case_number = ?3) AND (number = ?4 OR ?5 OR NOT {SUPERSEDED}) "
         "ORDER BY number = ?4 DESC, number DESC",
-        (*wanted.times(), case, wanted.number or 0, every_edit),
+        (*criteria.times(), case, criteria.number or 0, every_edit),
     )
     for number, operator, name in rows.fetchall():
         # The file names are looked at last, since they cost a query each.
-        if _has(wanted.operator, operator) and (
-            number == wanted.number
-            or _has(wanted.text, name, operator)
-            or _has(wanted.text, name, operator, *_names(db, number))
+        if _has(criteria.operator, operator) and (
+            number == criteria.number
+            or _has(criteria.text, name, operator)
+            or _has(criteria.text, name, operator, *_names(db, number))
         ):
             yield number
 
@@ -135,7 +137,7 @@ def entry(db: Connection, search: int) -> LogEntry:
     )
 
 
-def cases(db: Connection, wanted: Wanted) -> Iterator[int]:
+def cases(db: Connection, criteria: Criteria) -> Iterator[int]:
     """Those with a search or a review that fits, the most recently searched first."""
     rows = db.execute(
         "SELECT c.number, c.name, json_group_array(DISTINCT work.operator) FROM cases c JOIN ("
@@ -144,11 +146,11 @@ def cases(db: Connection, wanted: Wanted) -> Iterator[int]:
         "  JOIN searches s ON s.number = search) work ON work.case_number = c.number "
         "WHERE work.time BETWEEN ? AND ? GROUP BY c.number "
         "ORDER BY c.number = ? DESC, max(work.search) DESC",
-        (*wanted.times(), wanted.number or 0),
+        (*criteria.times(), criteria.number or 0),
     )
     for number, name, operators in rows.fetchall():
-        named = number == wanted.number or _has(wanted.text, name, operators)
-        if named and _has(wanted.operator, operators):
+        named = number == criteria.number or _has(criteria.text, name, operators)
+        if named and _has(criteria.operator, operators):
             yield number
 
 
@@ -160,6 +162,6 @@ def summary(db: Connection, case: int) -> CaseSummary:
     )
     numbers, times, operators, drawn = zip(*rows, strict=True)
     (name,) = db.execute("SELECT name FROM cases WHERE number = ?", [case]).fetchone()
-    listed = {one.person for one in findings.listings(findings.beside(db, numbers[0]))}
+    listed = {one.person for one in findings.listings(findings.of_case(db, numbers[0]))}
     counts = len(set(drawn)), len(numbers), len(listed)
     return CaseSummary(case, name, times[0], times[-1], list(dict.fromkeys(operators)), *counts)

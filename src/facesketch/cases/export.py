@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from facesketch.cases.document import as_html, as_pdf
-from facesketch.cases.report import Contents, Part, report
+from facesketch.cases.report import ReportOptions, ReportPart, report
 from facesketch.errors import SettingsError
 from facesketch.files import PathLike
 from facesketch.gallery import log
@@ -23,24 +23,24 @@ def export_format(suffix: str) -> str:
     return kind
 
 
-def export(parts: Sequence[Part], kind: str, contents: Contents) -> bytes:
+def export(parts: Sequence[ReportPart], kind: str, options: ReportOptions) -> bytes:
     """This counts as showing the searches that were asked for, and a report as reading reviews."""
     kind = export_format(kind)
     if not parts:
         raise SettingsError("name a case or a search to export")
-    contents.check(parts[0].case.gallery.columns())
+    options.check(parts[0].case.gallery.columns())
     for part in parts:
         for number in part.asked:
             part.case.gallery.reveal(number, operator=part.case.operator)
     if kind == "csv":
         results = [one for part in parts for one in part.results() if one.shown]
-        return _table(results, contents)
-    document = report(parts, contents)
+        return _table(results, options)
+    document = report(parts, options)
     return as_pdf(document) if kind == "pdf" else as_html(document)
 
 
-def _table(results: Sequence[SearchResult], contents: Contents) -> bytes:
-    names = sorted({k for result in results for one in result for k in contents.of(one.details)})
+def _table(results: Sequence[SearchResult], options: ReportOptions) -> bytes:
+    names = sorted({k for result in results for one in result for k in options.of(one.details)})
     rows: list[Sequence[object]] = [
         [
             *("search", "time", "operator", "case", "query", "query sha256", "filters", "matcher"),
@@ -92,10 +92,10 @@ def check_export(path: Path, queries: Sequence[Path], case: str, *, overwrite: b
 
 
 def write_export(
-    parts: Sequence[Part], path: PathLike, contents: Contents, *, overwrite: bool = False
+    parts: Sequence[ReportPart], path: PathLike, options: ReportOptions, *, overwrite: bool = False
 ) -> None:
     results = [result for part in parts for result in part.results()]
     hashes = (query.sha256 for result in results for query in result.queries)
     origin, kind = _origin(hashes, (one.case for one in results)), export_format(Path(path).suffix)
     check_output(path, origin, overwrite=overwrite)
-    write_output(path, export(parts, kind, contents), origin, overwrite=overwrite, private=True)
+    write_output(path, export(parts, kind, options), origin, overwrite=overwrite, private=True)

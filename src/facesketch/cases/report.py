@@ -11,14 +11,20 @@ from PIL import Image
 from facesketch.cases import catalogue, sketches
 from facesketch.cases.case import Case
 from facesketch.cases.document import PAPERS, Block, Document, Figure, Figures, Table, Text
-from facesketch.cases.reviews import CONCLUSIONS, Record, Subject
+from facesketch.cases.reviews import CONCLUSIONS, CaseFindings, Subject
 from facesketch.cases.sketches import Version
 from facesketch.errors import NotFoundError, SettingsError
 from facesketch.gallery import log
-from facesketch.gallery.crops import Kept
+from facesketch.gallery.crops import StoredPicture
 from facesketch.gallery.details import Details, detail_name
 from facesketch.gallery.history import now
-from facesketch.gallery.results import AFTER_SHOWING, NOTICE, STANDS_OUT, SearchResult, in_words
+from facesketch.gallery.results import (
+    AFTER_SHOWING,
+    NOTICE,
+    STANDS_OUT,
+    SearchResult,
+    format_chance,
+)
 from facesketch.gallery.searching import IN_FRAME
 from facesketch.inputs.images import read_image
 
@@ -31,7 +37,7 @@ _UNRECORDED = "Not recorded"
 
 
 @dataclass(frozen=True)
-class Contents:
+class ReportOptions:
     """What the user chose to print. `Cases.report` explains each."""
 
     details: Sequence[str] | None = None
@@ -57,7 +63,7 @@ class Contents:
 
 
 @dataclass(frozen=True)
-class Part:
+class ReportPart:
     """A case in a report, with the searches that were `asked` for, or with all if none was."""
 
     case: Case
@@ -70,20 +76,18 @@ class Part:
         return [self.case.gallery.result(number) for number in self.numbers()]
 
 
-def report(parts: Sequence[Part], contents: Contents) -> Document:
+def report(parts: Sequence[ReportPart], options: ReportOptions) -> Document:
     blocks: list[Block] = []
     for part in parts:
         part.case.read_reviews()
         numbers = part.numbers()
         with part.case.gallery.database.reading() as db:
-            blocks += _Writer(db, part, numbers, contents).blocks()
+            blocks += _Writer(db, part, numbers, options).blocks()
     title = _title(parts[0]) if len(parts) == 1 else "Sketch search report"
-    return Document(
-        title, f"{LEAD_ONLY}\n{title[:_LONGEST_FOOTER]}", contents.paper.lower(), blocks
-    )
+    return Document(title, f"{LEAD_ONLY}\n{title[:_LONGEST_FOOTER]}", options.paper.lower(), blocks)
 
 
-def _title(part: Part) -> str:
+def _title(part: ReportPart) -> str:
     subject = f"case {part.case.name}" if part.case.name else f"search {part.case.search}"
     return f"Sketch search report, {subject}"
 
@@ -103,11 +107,13 @@ def _region(region: str) -> str:
 class _Writer:
     """One case's pages, from one view of the gallery."""
 
-    def __init__(self, db: Connection, part: Part, numbers: list[int], contents: Contents) -> None:
-        self.db, self.part, self.contents = db, part, contents
-        self.others = contents.others or ("faces" if part.asked else "none")
+    def __init__(
+        self, db: Connection, part: ReportPart, numbers: list[int], options: ReportOptions
+    ) -> None:
+        self.db, self.part, self.options = db, part, options
+        self.others = options.others or ("faces" if part.asked else "none")
         self.results = [log.read(db, number) for number in numbers]
-        self.record = Record(db, part.case.search, part.case.operator)
+        self.record = CaseFindings(db, part.case.search, part.case.operator)
 
     def blocks(self) -> Iterator[Block]:
         shortlist, reviewed = self.record.shortlist(), self.record.reviewed_only()
@@ -157,13 +163,13 @@ class _Writer:
 
     def _picture(self, sketch: int, version: int, hide: Sequence[str] = ()) -> np.ndarray | None:
         try:
-            return sketches.tinted(self.db, sketches.up_to(self.db, sketch, version), hide)
+            return sketches.tinted(self.db, sketches.history_of(self.db, sketch, version), hide)
         except NotFoundError:
             return None
 
     def _photo(self, photo: int | None, scale: int) -> np.ndarray | None:
-        kept = Kept.read(self.db, photo or 0)
-        return _reduced(read_image(kept.portrait(scale))) if kept else None
+        picture = StoredPicture.read(self.db, photo or 0)
+        return _reduced(read_image(picture.portrait(scale))) if picture else None
 
     def _subject(self, subject: Subject, faces: bool, details: bool) -> Iterator[Block]:
         lead, sketch = subject.lead, subject.lead.sketch
@@ -177,14 +183,14 @@ class _Writer:
                 pixels = self._photo(photo.number, _PHOTO_SCALE)
                 figures.append(Figure.of(pixels, f"Photo {photo.number}, {role}"))
             yield Figures(figures, 4)
-        scored = f"score {lead.score:.3f}; by chance {in_words(lead.chance)}"
+        scored = f"score {lead.score:.3f}; by chance {format_chance(lead.chance)}"
         rows = [["Found", f"Search {lead.search}, rank {lead.rank}; {scored}"]]
         if listing := subject.listing:
             said = f"{_when(listing.time)}, by {listing.operator}" if listing.operator else ""
             rows.append(["Shortlisted", said or _UNRECORDED])
             if listing.id not in (None, subject.id):
                 rows.append(["Their ID was then", listing.id or ""])
-        rows += map(list, self.contents.of(subject.details).items() if details else [])
+        rows += map(list, self.options.of(subject.details).items() if details else [])
         yield Table(rows)
         reviews = [
             [
@@ -280,7 +286,7 @@ class _Writer:
         if self.others == "none":
             rows = [
                 [
-                    *(str(one.rank), f"{one.score:.3f}", in_words(one.chance)),
+                    *(str(one.rank), f"{one.score:.3f}", format_chance(one.chance)),
                     (one.id or "") if one.shortlisted else "Not on the shortlist",
                 ]
                 for one in result
@@ -293,9 +299,9 @@ class _Writer:
         figures = []
         for one in result:
             caption = [f"Rank {one.rank}{', shortlisted' * one.shortlisted}", one.id or log.REMOVED]
-            caption += [f"Score {one.score:.3f}", f"By chance {in_words(one.chance)}"]
+            caption += [f"Score {one.score:.3f}", f"By chance {format_chance(one.chance)}"]
             if one.shortlisted or self.others == "details":
-                caption += [f"{k}: {v}" for k, v in self.contents.of(one.details).items()]
+                caption += [f"{k}: {v}" for k, v in self.options.of(one.details).items()]
             figures.append(Figure.of(self._photo(one.photo, 1), *caption))
         yield Figures(figures, 5)
 

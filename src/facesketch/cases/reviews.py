@@ -11,7 +11,7 @@ from sqlite3 import Connection
 
 from facesketch.errors import NotFoundError, SettingsError
 from facesketch.gallery import findings, log, people
-from facesketch.gallery.details import Details, typed_text
+from facesketch.gallery.details import Details, clean_text
 from facesketch.gallery.findings import READ, REVIEWED, Finding, Lead
 from facesketch.gallery.people import Photo
 from facesketch.gallery.vault import NOTES, PERSON_RECORDS
@@ -69,13 +69,13 @@ class Subject:
     withheld: int
 
 
-class Record:
+class CaseFindings:
     """The findings in the case of the search `search`, as `operator` may see them."""
 
     def __init__(self, db: Connection, search: int, operator: str) -> None:
         self.db, self.search, self.operator = db, search, operator
         self._about: dict[int, list[Finding]] = defaultdict(list)
-        for one in (every := findings.beside(db, search)):
+        for one in (every := findings.of_case(db, search)):
             self._about[one.person].append(one)
         self._listed: dict[int, Finding] = {}
         for one in findings.listings(every):
@@ -139,7 +139,7 @@ class Record:
         for lead in (
             log.leads(self.db, search) if self.db.execute(shown, [search]).fetchone() else []
         ):
-            if person := findings.holder(self.db, lead.photo):
+            if person := findings.owner_of_photo(self.db, lead.photo):
                 found.setdefault(person, lead)
         return found
 
@@ -147,7 +147,7 @@ class Record:
         """How this case came upon a person: by this search if it did, or else most recently."""
         if listed_first and person in self._listed:
             return self._listed[person].lead
-        others = self.db.execute(f"{findings.BESIDE} ORDER BY 1 DESC", {"search": self.search})
+        others = self.db.execute(f"{findings.SAME_CASE} ORDER BY 1 DESC", {"search": self.search})
         for search in [self.search, *(number for (number,) in others.fetchall())]:
             if lead := self.candidates(search).get(person):
                 return lead
@@ -160,7 +160,7 @@ class Record:
         """The same review, sent twice in a row, is recorded once."""
         if conclusion not in CONCLUSIONS:
             raise SettingsError(f"a conclusion is {', '.join(CONCLUSIONS)}, not {conclusion!r}")
-        if len(note := typed_text(note)) > LONGEST_NOTE:
+        if len(note := clean_text(note)) > LONGEST_NOTE:
             raise SettingsError(f"a note may have at most {LONGEST_NOTE:,} characters")
         own = [self._review(one) for one in self._reviews(person) if self._is_own(one)]
         if own and (own[-1].conclusion, own[-1].note, own[-1].lead) == (conclusion, note, lead):

@@ -12,8 +12,8 @@ from facesketch.gallery import lineage, log
 from facesketch.gallery.gallery import Gallery
 from facesketch.gallery.lineage import CANVAS_SHAPE
 from facesketch.gallery.results import SearchResult
-from facesketch.gallery.searching import Terms
-from facesketch.gallery.vault import CANVASES, DELTAS, mark
+from facesketch.gallery.searching import SearchOptions
+from facesketch.gallery.vault import CANVASES, DELTAS, salted_hash
 from facesketch.inputs.images import ImageLike, read_image, to_grey
 
 
@@ -31,11 +31,11 @@ class Progress:
 
 def begin(db: Connection, search: int, sketch: int) -> None:
     """Make a logged search the entry of a sitting on the latest version of its sketch."""
-    history = sketches.up_to(db, sketch, None)
+    history = sketches.history_of(db, sketch, None)
     if len(log.queries_of(db, history[-1].source)) > 1:
         raise SettingsError("a sitting edits one sketch, but this search combines several")
     if not CANVASES.content(db, query := sketches.first_query(db, history[-1])):
-        CANVASES.add(db, query, sketches.packed(sketches.picture(db, history)))
+        CANVASES.add(db, query, sketches.pack_delta(sketches.picture(db, history)))
     db.execute("UPDATE searches SET sitting = 1 WHERE number = ?", [search])
 
 
@@ -52,22 +52,25 @@ class Sitting:
             entry = log.read(db, number, top=0)
         if not entry.sitting:
             raise NotFoundError(f"search {number} is not a sitting")
-        self.sketch, self._terms = entry.sketch, Terms.of(entry.top, entry.filters, entry.hidden)
+        self.sketch, self._options = (
+            entry.sketch,
+            SearchOptions.of(entry.top, entry.filters, entry.hidden),
+        )
 
     def picture(self) -> np.ndarray:
         """The latest version, as 750×600 grey levels."""
         with self.gallery.database.reading() as db:
-            return sketches.picture(db, sketches.up_to(db, self.sketch, None))
+            return sketches.picture(db, sketches.history_of(db, self.sketch, None))
 
     def progress(self) -> Progress:
         with self.gallery.database.reading() as db:
             return self._progress(db)
 
     def _progress(self, db: Connection) -> Progress:
-        history = sketches.up_to(db, self.sketch, None)
+        history = sketches.history_of(db, self.sketch, None)
         last, seen = history[-1], lineage.seen(db, self.sketch)
         sketches.first_query(db, last)  # a sketch that has been removed stands nowhere
-        steps = map(len, sketches.stacks(history))
+        steps = map(len, sketches.undo_stacks(history))
         return Progress(self.sketch, last.number, last.after_showing, seen, *steps)
 
     def edit(
@@ -79,7 +82,7 @@ class Sitting:
         if min(at) < 0 or bottom > CANVAS_SHAPE[0] or right > CANVAS_SHAPE[1]:
             raise SettingsError("an edit must lie within {1}×{0} pixels".format(*CANVAS_SHAPE))
         with self.gallery.database.writing() as db:
-            history = sketches.up_to(db, self.sketch, None)
+            history = sketches.history_of(db, self.sketch, None)
             before = sketches.picture(db, history)
             canvas = before.copy()
             canvas[top:bottom, left:right] = patch
@@ -87,8 +90,8 @@ class Sitting:
                 self._check_turn(history, after)
                 query = sketches.first_query(db, history[-1])
                 if not CANVASES.content(db, query):  # a file has become the latest version
-                    CANVASES.add(db, query, sketches.packed(before))
-                delta = DELTAS.add(db, query, sketches.packed(canvas - before))
+                    CANVASES.add(db, query, sketches.pack_delta(before))
+                delta = DELTAS.add(db, query, sketches.pack_delta(canvas - before))
                 self._add(db, history[-1], EDIT, canvas, delta)
             elif after is not None and not self._is_repeat(history, after, EDIT):
                 self._check_turn(history, after)
@@ -103,13 +106,13 @@ class Sitting:
 
     def _step(self, action: str, after: int | None) -> Progress:
         with self.gallery.database.writing() as db:
-            history = sketches.up_to(db, self.sketch, None)
+            history = sketches.history_of(db, self.sketch, None)
             if not self._is_repeat(history, after, action):
                 self._check_turn(history, after)
-                if stack := sketches.stacks(history)[action == REDO]:
+                if stack := sketches.undo_stacks(history)[action == REDO]:
                     canvas = sketches.picture(db, history)
                     change = DELTAS.content_at(db, stack[-1].delta)
-                    sketches.apply(canvas, change, backwards=action == UNDO)
+                    sketches.apply_delta(canvas, change, backwards=action == UNDO)
                     self._add(db, history[-1], action, canvas, None)
             return self._progress(db)
 
@@ -127,7 +130,7 @@ class Sitting:
     def _add(
         self, db: Connection, last: Version, action: str, canvas: np.ndarray, delta: int | None
     ) -> None:
-        picture_mark = mark(db, lineage.pixel_digest(canvas))
+        picture_hash = salted_hash(db, lineage.pixel_digest(canvas))
         lineage.add_version(
             db,
             self.sketch,
@@ -135,11 +138,11 @@ class Sitting:
             action=action,
             operator=self.operator,
             after_showing=last.after_showing or lineage.seen(db, self.sketch),
-            picture_mark=picture_mark,
+            picture_hash=picture_hash,
             sitting=self.number,
             delta=delta,
         )
-        sketches.remember(picture_mark, canvas)
+        sketches.remember(picture_hash, canvas)
 
     def show(self) -> SearchResult:
         """Rank the latest version, and record that its candidates are being shown.
@@ -147,9 +150,9 @@ class Sitting:
         The entry keeps this ranking in full, and of earlier ones the photos that they showed.
         """
         with self.gallery.database.reading() as db:
-            history = sketches.up_to(db, self.sketch, None)
+            history = sketches.history_of(db, self.sketch, None)
             probes = sketches.probes(db, history)
-        ranking = self.gallery.rank(probes, self._terms)
+        ranking = self.gallery.rank(probes, self._options)
         with self.gallery.database.writing() as db:
             # If two rankings cross, the earlier version's must not replace the later one's.
             if (entry := log.read(db, self.number)).version > history[-1].number:

@@ -21,7 +21,7 @@ from facesketch.faces.face import Face
 from facesketch.faces.frame import EYES, Transform
 from facesketch.gallery import lineage, log
 from facesketch.gallery.lineage import CANVAS_SCALE, CANVAS_SHAPE
-from facesketch.gallery.searching import Probe, left_out
+from facesketch.gallery.searching import Probe, hidden_pixels
 from facesketch.gallery.vault import CANVASES, DELTAS, QUERY_RECORDS
 from facesketch.inputs.images import Encoded, open_pages, read_image, to_rgb
 
@@ -81,7 +81,7 @@ def versions_of(db: Connection, sketch: int) -> list[Version]:
     ]
 
 
-def up_to(db: Connection, sketch: int, version: int | None) -> list[Version]:
+def history_of(db: Connection, sketch: int, version: int | None) -> list[Version]:
     """The versions that lead to `version`, or to the latest, from the file that it rests on."""
     versions = versions_of(db, sketch)
     if version is not None and not 0 <= version < len(versions):
@@ -96,7 +96,7 @@ def describe(db: Connection, sketch: int) -> Sketch:
     return Sketch(sketch, names, lineage.seen(db, sketch), versions)
 
 
-def stacks(history: Sequence[Version]) -> tuple[list[Version], list[Version]]:
+def undo_stacks(history: Sequence[Version]) -> tuple[list[Version], list[Version]]:
     """The edits that are in force after `history`, and those that a redo would bring back."""
     done: list[Version] = []
     undone: list[Version] = []
@@ -111,15 +111,15 @@ def stacks(history: Sequence[Version]) -> tuple[list[Version], list[Version]]:
     return done, undone
 
 
-def packed(change: np.ndarray) -> bytes:
+def pack_delta(change: np.ndarray) -> bytes:
     """The part of a canvas-sized array of bytes that is not zero."""
     left, top, width, height = cv2.boundingRect(change)
     part = change[top : top + height, left : left + width]
     return _BOX.pack(b"Z", left, top, width, height) + zlib.compress(part.tobytes())
 
 
-def apply(canvas: np.ndarray, content: bytes, *, backwards: bool = False) -> None:
-    """Add what `packed` stored to a canvas, or take it away. Levels wrap around at 256."""
+def apply_delta(canvas: np.ndarray, content: bytes, *, backwards: bool = False) -> None:
+    """Add what `pack_delta` stored to a canvas, or take it away. Levels wrap around at 256."""
     try:
         _, left, top, width, height = _BOX.unpack_from(content)
         change = np.frombuffer(zlib.decompress(content[_BOX.size :]), np.uint8)
@@ -149,15 +149,15 @@ def picture(db: Connection, history: Sequence[Version]) -> np.ndarray:
     if not (stored := CANVASES.content(db, query)):
         return _stored_face(db, query).as_sketch(CANVAS_SCALE).copy()
     canvas = np.zeros(CANVAS_SHAPE, np.uint8)
-    for content in [stored, *(DELTAS.content_at(db, one.delta) for one in stacks(history)[0])]:
-        apply(canvas, content)
+    for content in [stored, *(DELTAS.content_at(db, one.delta) for one in undo_stacks(history)[0])]:
+        apply_delta(canvas, content)
     return canvas
 
 
 def tinted(db: Connection, history: Sequence[Version], hide: Sequence[str]) -> np.ndarray:
     """The `picture`, which is in RGB with the regions `hide` tinted if there are any."""
     canvas = picture(db, history)
-    if (mask := left_out(hide, eyes_of(db, first_query(db, history[-1])))) is None:
+    if (mask := hidden_pixels(hide, eyes_of(db, first_query(db, history[-1])))) is None:
         return canvas
     canvas, mask = to_rgb(canvas), mask.repeat(CANVAS_SCALE, 0).repeat(CANVAS_SCALE, 1)
     canvas[mask] = (canvas[mask] + _LEFT_OUT_TINT) // 2

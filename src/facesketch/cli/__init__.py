@@ -13,15 +13,15 @@ from facesketch.cli import (
     casework,
     drawing,
     enrolling,
+    maintenance,
     people,
     research,
     searching,
     starting,
     training,
-    upkeep,
 )
-from facesketch.cli.console import Messages, say, with_flags
-from facesketch.errors import FacesketchError, SettingsError, described
+from facesketch.cli.console import MessageHandler, print_message, with_flags
+from facesketch.errors import FacesketchError, SettingsError, describe_unexpected
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -39,7 +39,13 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Look after a gallery": [
         *(people.list_, people.show_, people.held, people.accept),
         *(people.update, people.move, people.merge, people.remove),
-        *(upkeep.history, upkeep.backup, upkeep.check, upkeep.reenroll, upkeep.reindex),
+        *(
+            maintenance.history,
+            maintenance.backup,
+            maintenance.check,
+            maintenance.reenroll,
+            maintenance.reindex,
+        ),
     ],
     "Research": [research.data, research.compare, research.evaluate],
 }
@@ -68,22 +74,26 @@ def _options(
 def main(arguments: list[str] | None = None) -> None:
     logger = logging.getLogger("facesketch")
     logger.setLevel(logging.INFO)
-    logger.handlers[:] = [Messages()]
+    logger.handlers[:] = [MessageHandler()]
     # The readers warn of flaws that do no harm, and of those for which we have our own message.
     warnings.filterwarnings("ignore", module=r"(PIL|openpyxl|pillow_heif)\b")
     try:
         app(arguments, prog_name="facesketch")
     except FacesketchError as error:
-        say(f"error: {with_flags(error)}")
+        print_message(f"error: {with_flags(error)}")
         sys.exit(2 if isinstance(error, SettingsError) else 1)
     except OSError as error:
-        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        print_message(
+            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
+        )
         sys.exit(1)
     except UnicodeEncodeError as error:
-        say(f"error: {described(error)}")
+        print_message(f"error: {describe_unexpected(error)}")
         sys.exit(2)
     except Exception as error:
         if os.environ.get("FACESKETCH_TRACEBACK"):
             raise
-        say(f"error: {described(error)}; set FACESKETCH_TRACEBACK=1 to see where it arose")
+        print_message(
+            f"error: {describe_unexpected(error)}; set FACESKETCH_TRACEBACK=1 to see where it arose"
+        )
         sys.exit(1)

@@ -11,11 +11,11 @@ from typer import Argument, Option
 from facesketch.cli import options
 from facesketch.cli.console import (
     Overwrite,
-    described,
-    say,
-    show,
-    show_json,
-    show_table,
+    format_details,
+    print_json,
+    print_line,
+    print_message,
+    print_table,
     working,
 )
 from facesketch.cli.people import Operator, PersonId
@@ -64,12 +64,12 @@ def entry_line(entry: "LogEntry") -> str:
 def _show_subject(subject: "Subject") -> None:
     lead = subject.lead
     found = f"search {lead.search}, rank {lead.rank}"
-    show("  ".join(["", subject.id, found, described(subject.details)]).rstrip())
+    print_line("  ".join(["", subject.id, found, format_details(subject.details)]).rstrip())
     for review in subject.reviews:
         said = review.conclusion + ("" if review.blind else " (not blind)")
-        show("  ".join(["    ", review.time, review.operator, said, review.note]).rstrip())
+        print_line("  ".join(["    ", review.time, review.operator, said, review.note]).rstrip())
     if subject.withheld:
-        show(
+        print_line(
             f"      Reviews withheld until you add yours or give --read-reviews: {subject.withheld}"
         )
 
@@ -87,7 +87,7 @@ def cases(
     with casework(gallery) as work:
         found = work.find(find, operator=operator, since=since, until=until, limit=last)
     for one in found if as_json else []:
-        show_json(asdict(one))
+        print_json(asdict(one))
     if not as_json:
         rows = [
             (
@@ -96,7 +96,7 @@ def cases(
             )
             for one in found
         ]
-        show_table([("number", "name", "latest", "searches", "shortlisted", "operators"), *rows])
+        print_table([("number", "name", "latest", "searches", "shortlisted", "operators"), *rows])
 
 
 def case(
@@ -127,18 +127,20 @@ def case(
     if as_json:
         lists = {"sketches": sketches, "searches": searches, **people}
         listed = {key: [asdict(one) for one in own] for key, own in lists.items()}  # type: ignore[attr-defined]
-        show_json({"number": opened.number, "name": opened.name, **listed})
+        print_json({"number": opened.number, "name": opened.name, **listed})
         return
-    show(f"Case #{opened.number}: {opened.name}")
+    print_line(f"Case #{opened.number}: {opened.name}")
     for sketch in sketches:
         flag = ", edited after candidates were shown" * sketch.versions[-1].after_showing
         names = ", ".join(sketch.names)
-        show(f"Sketch {sketch.number}: {names}, at version {sketch.versions[-1].number}{flag}")
+        print_line(
+            f"Sketch {sketch.number}: {names}, at version {sketch.versions[-1].number}{flag}"
+        )
     for entry in searches:
-        show(entry_line(entry))
+        print_line(entry_line(entry))
     for title, subjects in zip(("Shortlist:", "Also reviewed:"), people.values(), strict=True):
         if subjects:
-            show(title)
+            print_line(title)
         for subject in subjects:
             _show_subject(subject)
 
@@ -154,7 +156,9 @@ def shortlist(
     with casework(gallery, operator) as work:
         opened = work.case(name)
         (opened.drop if drop else opened.add)(*ids)
-        say(f"The shortlist has {', '.join(one.id for one in opened.shortlist()) or 'nobody'}.")
+        print_message(
+            f"The shortlist has {', '.join(one.id for one in opened.shortlist()) or 'nobody'}."
+        )
 
 
 def review(
@@ -185,7 +189,7 @@ def report(
     details = [] if no_details else detail
     with casework(gallery, operator) as work:
         work.report(name, out, details=details, others=others, paper=paper, overwrite=overwrite)
-    say(f"Wrote {out}")
+    print_message(f"Wrote {out}")
 
 
 def save_sketch(
@@ -198,4 +202,4 @@ def save_sketch(
     """Write a version of a sketch, with the record of whether candidates were seen."""
     with casework(gallery) as work:
         work.save_sketch(sketch, out, version, overwrite=overwrite)
-    say(f"Wrote {out}")
+    print_message(f"Wrote {out}")

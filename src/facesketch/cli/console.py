@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from facesketch.errors import worded
+from facesketch.errors import format_message
 from facesketch.execution.progress import watching
 from facesketch.files import printable
 
@@ -29,7 +29,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")
 _QUIET_SECONDS = 10  # between lines of progress in a log
 
 
-def plain(text: str) -> str:
+def escape_controls(text: str) -> str:
     """A file name or a table's cell must not be able to steer the terminal."""
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], printable(text))
 
@@ -38,49 +38,51 @@ def _as_flag(setting: str, value: str | bool) -> str:
     return f"--{setting.replace('_', '-')}" + ("" if value is True else f" {value}")
 
 
-def with_flags(said: object) -> str:
+def with_flags(problem: object) -> str:
     """An error or a message, with its remedy in the command line's terms."""
-    return worded(said, lambda remedy: remedy.spelt(_as_flag))
+    return format_message(problem, lambda remedy: remedy.format_advice(_as_flag))
 
 
-def say(message: str) -> None:
-    print(plain(with_flags(message)), file=sys.stderr, flush=True)
+def print_message(message: str) -> None:
+    print(escape_controls(with_flags(message)), file=sys.stderr, flush=True)
 
 
-def say_passed_over(passed_over: Sequence["PassedOver"], named: bool) -> None:
+def print_passed_over(passed_over: Sequence["PassedOver"], named: bool) -> None:
     """Count the files that were not taken, and name them if the user asked."""
     from facesketch.inputs.listing import passed_over_summary
 
     for one in passed_over if named else ():
-        say(str(one))
+        print_message(str(one))
     if passed_over:
-        say(passed_over_summary(passed_over) + ("" if named else " --list-passed-over names them."))
+        print_message(
+            passed_over_summary(passed_over) + ("" if named else " --list-passed-over names them.")
+        )
 
 
-def show(line: str) -> None:
+def print_line(line: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
-    print(plain(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    print(escape_controls(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
-def show_json(value: Any) -> None:
+def print_json(value: Any) -> None:
     print(json.dumps(value), flush=True)
 
 
-def show_table(rows: Sequence[Sequence[str]]) -> None:
+def print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        show("  ".join(map(str.ljust, row, widths)).rstrip())
+        print_line("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def described(details: dict[str, str]) -> str:
+def format_details(details: dict[str, str]) -> str:
     return "; ".join(f"{name}={value}" for name, value in details.items())
 
 
-class Messages(logging.Handler):
+class MessageHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # The library logs a message as the one argument of "%s", which keeps its remedy.
         whole = record.msg == "%s" and isinstance(record.args, tuple) and record.args[0]
-        say(with_flags(whole or record.getMessage()))
+        print_message(with_flags(whole or record.getMessage()))
 
 
 class Failures:
@@ -90,7 +92,7 @@ class Failures:
         self.count = 0
 
     def add(self, problem: object) -> None:
-        say(f"error: {with_flags(problem)}")
+        print_message(f"error: {with_flags(problem)}")
         self.count += 1
 
     def extend(self, problems: Iterable[object]) -> None:
@@ -141,7 +143,7 @@ def _lines() -> Iterator[None]:
     def advance(label: str, done: int, total: int) -> None:
         nonlocal due
         if time.monotonic() > due and done < total:
-            say(f"{label}: {done} of {total}")
+            print_message(f"{label}: {done} of {total}")
             due = time.monotonic() + _QUIET_SECONDS
 
     with watching(advance):

@@ -12,9 +12,9 @@ from facesketch.cli import options
 from facesketch.cli.console import (
     ListPassedOver,
     Overwrite,
-    say,
-    say_passed_over,
-    show_json,
+    print_json,
+    print_message,
+    print_passed_over,
     working,
 )
 from facesketch.errors import FacesketchError, SettingsError
@@ -149,20 +149,20 @@ def _command(to: str, summary: str) -> Callable[..., None]:
         with working() as failures:
             work = partial(draw_file, Style.load(style) if style else Style.builtin(), picture)
             executor = options.cluster_at(cluster) or Threads()
-            said = set()
+            printed = set()
             for _, made in run_jobs(work, wanted, executor, "Drawing"):
                 if isinstance(made, FacesketchError):
                     failures.add(made)
                     continue
                 for remark in made.remarks:
-                    if remark not in said:
-                        said.add(remark)
-                        say(remark)
+                    if remark not in printed:
+                        printed.add(remark)
+                        print_message(remark)
             if written := len(wanted) - failures.count:
-                say(f"Wrote {jobs[0].output}" if single else f"Wrote {written} to {out}")
+                print_message(f"Wrote {jobs[0].output}" if single else f"Wrote {written} to {out}")
             if len(wanted) < len(jobs):
-                say(f"Skipped {len(jobs) - len(wanted)} that an earlier run had drawn.")
-            say_passed_over(listing.passed_over, list_passed_over)
+                print_message(f"Skipped {len(jobs) - len(wanted)} that an earlier run had drawn.")
+            print_passed_over(listing.passed_over, list_passed_over)
 
     draw.__name__, draw.__doc__ = to, summary
     return draw
@@ -210,7 +210,7 @@ def _planned(
     jobs = plan_jobs(command, wanted, replacing, exact)
     for job in jobs:
         if job.output != wanted[job.file]:
-            say(f"{job.file}: {wanted[job.file]} is taken, so it goes to {job.output}")
+            print_message(f"{job.file}: {wanted[job.file]} is taken, so it goes to {job.output}")
     return jobs
 
 
@@ -239,8 +239,8 @@ def align(
                 failures.add(made)
                 continue
             for remark in made.remarks:
-                say(remark)
+                print_message(remark)
             if as_json:
-                show_json({"input": str(job.file), **made.found, "output": str(job.output)})
-        say(f"Wrote {len(jobs) - failures.count} to {out}")
-        say_passed_over(listing.passed_over, list_passed_over)
+                print_json({"input": str(job.file), **made.found, "output": str(job.output)})
+        print_message(f"Wrote {len(jobs) - failures.count} to {out}")
+        print_passed_over(listing.passed_over, list_passed_over)

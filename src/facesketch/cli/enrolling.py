@@ -9,9 +9,9 @@ from typer import Option
 from facesketch.cli import options
 from facesketch.cli.console import (
     ListPassedOver,
-    say,
-    say_passed_over,
-    show_json,
+    print_json,
+    print_message,
+    print_passed_over,
     with_flags,
     working,
 )
@@ -19,7 +19,7 @@ from facesketch.cli.people import Operator, Reason
 from facesketch.errors import SettingsError
 
 if TYPE_CHECKING:
-    from facesketch.gallery.placing import Outcome
+    from facesketch.gallery.placement import Outcome
 
 
 def enroll(
@@ -62,15 +62,15 @@ def enroll(
     if not metadata and (file_column or person_column or booking_column or dates):
         raise SettingsError("--dates, and the options that name columns, go with --metadata")
     table = metadata and Metadata(metadata, file_column, person_column, dates, booking_column)
-    told: set[str] = set()
+    printed: set[str] = set()
 
     def report(outcome: "Outcome") -> None:
         if outcome.message:
-            (failures.add if outcome.status == "failed" else say)(outcome.message)
-            told.add(outcome.message)
+            (failures.add if outcome.status == "failed" else print_message)(outcome.message)
+            printed.add(outcome.message)
         if as_json:
             message = with_flags(outcome.message)
-            show_json({"input": outcome.source, **asdict(outcome), "message": message})
+            print_json({"input": outcome.source, **asdict(outcome), "message": message})
 
     with working() as failures, ExitStack() as stack:
         if dry_run and not (gallery / FILE).exists():
@@ -94,12 +94,14 @@ def enroll(
             report=report,
         )
         for note in summary.notes:
-            if note not in told:
-                say(note)
-        failures.extend(failure for failure in summary.failures if failure not in told)
-        say_passed_over(summary.passed_over, list_passed_over)
+            if note not in printed:
+                print_message(note)
+        failures.extend(failure for failure in summary.failures if failure not in printed)
+        print_passed_over(summary.passed_over, list_passed_over)
         counts = ", ".join(f"{count} {status}" for status, count in summary.counts.items())
-        say(f"Dry run, so nothing was changed: {counts}." if dry_run else f"{counts}.")
+        print_message(f"Dry run, so nothing was changed: {counts}." if dry_run else f"{counts}.")
         if summary.held:
             failures.count += 1
-            say("The held photos are not searched until you decide; `facesketch held` lists them.")
+            print_message(
+                "The held photos are not searched until you decide; `facesketch held` lists them."
+            )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from facesketch.cli import options
-from facesketch.cli.console import described, say, show, show_json, working
+from facesketch.cli.console import format_details, print_json, print_line, print_message, working
 from facesketch.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -22,16 +22,20 @@ def _counted(number: int, one: str, many: str = "") -> str:
     return f"{number} {one if number == 1 else many or f'{one}s'}"
 
 
-def _show_line(person: "Person") -> None:
-    show("\t".join([person.id, _counted(len(person.photos), "photo"), described(person.details)]))
+def _print_person(person: "Person") -> None:
+    print_line(
+        "\t".join(
+            [person.id, _counted(len(person.photos), "photo"), format_details(person.details)]
+        )
+    )
 
 
-def _show_booking(booking: "Booking") -> None:
-    show(f"Booking {booking.name}\t{described(booking.details)}")
+def _print_booking(booking: "Booking") -> None:
+    print_line(f"Booking {booking.name}\t{format_details(booking.details)}")
     if booking.held:
-        show(f"  Held, since {booking.held}")
+        print_line(f"  Held, since {booking.held}")
     for photo in booking.photos + booking.attachments:
-        show(f"  Photo {photo.number}\t{photo.kind}\t{photo.source}")
+        print_line(f"  Photo {photo.number}\t{photo.kind}\t{photo.source}")
 
 
 def list_(
@@ -44,7 +48,7 @@ def list_(
     """List the people in a gallery."""
     with working(), options.existing(gallery) as opened:
         for person in opened.people(find):
-            show_json(asdict(person)) if as_json else _show_line(person)
+            print_json(asdict(person)) if as_json else _print_person(person)
 
 
 def show_(gallery: options.GalleryFolder, person: PersonId, as_json: options.Json = False) -> None:
@@ -52,14 +56,14 @@ def show_(gallery: options.GalleryFolder, person: PersonId, as_json: options.Jso
     with working(), options.existing(gallery) as opened:
         found = opened.person(person)
     if as_json:
-        return show_json(asdict(found))
-    _show_line(found)
+        return print_json(asdict(found))
+    _print_person(found)
     if found.earlier_ids:
-        show(f"Earlier IDs\t{', '.join(found.earlier_ids)}")
+        print_line(f"Earlier IDs\t{', '.join(found.earlier_ids)}")
     if found.corrections:
-        show(f"Corrections\t{described(found.corrections)}")
+        print_line(f"Corrections\t{format_details(found.corrections)}")
     for booking in found.bookings:
-        _show_booking(booking)
+        _print_booking(booking)
 
 
 def held(gallery: options.GalleryFolder, as_json: options.Json = False) -> None:
@@ -68,13 +72,13 @@ def held(gallery: options.GalleryFolder, as_json: options.Json = False) -> None:
         people = opened.held()
     for person in people:
         if as_json:
-            show_json(asdict(person))
+            print_json(asdict(person))
             continue
-        _show_line(person)
+        _print_person(person)
         for booking in person.bookings:
             if booking.held:
-                _show_booking(booking)
-    say(
+                _print_booking(booking)
+    print_message(
         "Settle each with `accept GALLERY PHOTO`, with `--to ID` added if it is somebody else, or "
         "with `remove GALLERY --photo PHOTO`."
         if people
@@ -91,7 +95,7 @@ def accept(
 ) -> None:
     """Let a held photo, with its booking, join the person whom it came for."""
     with working(), options.existing(gallery) as opened:
-        _show_line(opened.accept(photo, to=to, operator=operator, reason=reason))
+        _print_person(opened.accept(photo, to=to, operator=operator, reason=reason))
 
 
 def update(
@@ -110,7 +114,7 @@ def update(
     values = dict(detail.split("=", 1) for detail in details or [])
     with working(), options.existing(gallery) as opened:
         changed = opened.update(person, values, rename=rename, operator=operator, reason=reason)
-    show(f"{changed.id}\t{described(changed.details)}")
+    print_line(f"{changed.id}\t{format_details(changed.details)}")
 
 
 def move(
@@ -125,7 +129,7 @@ def move(
 ) -> None:
     """Give a photo or a booking to another person."""
     with working(), options.existing(gallery) as opened:
-        _show_line(
+        _print_person(
             opened.move(to=to, photo=photo, booking=booking, operator=operator, reason=reason)
         )
 
@@ -139,7 +143,7 @@ def merge(
 ) -> None:
     """Make one person of several."""
     with working(), options.existing(gallery) as opened:
-        _show_line(opened.merge(*people, into=into, operator=operator, reason=reason))
+        _print_person(opened.merge(*people, into=into, operator=operator, reason=reason))
 
 
 def remove(
@@ -175,13 +179,13 @@ def remove(
             operator=operator,
             reason=reason,
         )
-    _tell(removal, as_json)
+    _print_removal(removal, as_json)
 
 
-def _tell(removal: "Removal", as_json: bool) -> None:
+def _print_removal(removal: "Removal", as_json: bool) -> None:
     """The receipt is the result, and goes to standard output, where nothing personal joins it."""
     if as_json:
-        show_json(asdict(removal))
+        print_json(asdict(removal))
     if receipt := removal.receipt:
         erased = (
             f"{_counted(receipt.people, 'person', 'people')}, "
@@ -189,11 +193,15 @@ def _tell(removal: "Removal", as_json: bool) -> None:
             f"{_counted(receipt.queries, 'logged query', 'logged queries')}"
         )
         if not as_json:
-            show(f"Receipt {receipt.number}: {receipt.operator} erased {erased} at {receipt.time}.")
-        say("Erased. Source files, earlier exports and backups are untouched.")
+            print_line(
+                f"Receipt {receipt.number}: {receipt.operator} erased {erased} at {receipt.time}."
+            )
+        print_message("Erased. Source files, earlier exports and backups are untouched.")
     else:
-        say("Dry run, so nothing was erased.")
+        print_message("Dry run, so nothing was erased.")
     for one in removal.related:
         what = f"photo {one.photo} of {one.id}" if one.photo else f"search {one.search}'s query"
         option = f"--photo {one.photo}" if one.photo else f"--query {one.search}"
-        say(f"May be theirs too: {what}, which has {one.why}. To erase it, remove {option}.")
+        print_message(
+            f"May be theirs too: {what}, which has {one.why}. To erase it, remove {option}."
+        )

@@ -9,10 +9,10 @@ from facesketch.cli import options
 from facesketch.cli.console import (
     ListPassedOver,
     Overwrite,
-    say,
-    say_passed_over,
-    show,
-    show_json,
+    print_json,
+    print_line,
+    print_message,
+    print_passed_over,
     working,
 )
 from facesketch.errors import FacesketchError, SettingsError
@@ -32,7 +32,7 @@ def data(
 
     with working():
         folder = get_cuhk(out or default_folder(), zips or (), site or SITE)
-    say(f"All 188 pairs are sound, in {folder}")
+    print_message(f"All 188 pairs are sound, in {folder}")
 
 
 def compare(
@@ -50,7 +50,7 @@ def compare(
     from facesketch.inputs.listing import list_files, list_images
 
     def shown(name: object, values: Any) -> None:
-        show(
+        print_line(
             "  ".join(
                 [*(f"{m} {v:.4f}" for m, v in zip(metrics.METRICS, values, strict=True)), str(name)]
             )
@@ -60,7 +60,7 @@ def compare(
         pairs = [(results, references)]
         if references.is_dir():
             listing = list_files(results)
-            say_passed_over(listing.passed_over, list_passed_over)
+            print_passed_over(listing.passed_over, list_passed_over)
             files = listing.files
             roots = results if results.is_dir() else results.parent, references
             pairs = pair_files(files, list_images(references), roots).pairs
@@ -77,7 +77,7 @@ def compare(
                 continue
             done.append(list(scores.values()))
             if as_json:
-                show_json({"input": str(pair[0]), **scores})
+                print_json({"input": str(pair[0]), **scores})
             else:
                 shown(pair[0], done[-1])
         if len(done) > 1 and not as_json:
@@ -111,7 +111,7 @@ def evaluate(
             recogniser,
             overwrite=overwrite,
         )
-    say(f"Wrote {out / 'report.html'} and {out / 'results.csv'}")
+    print_message(f"Wrote {out / 'report.html'} and {out / 'results.csv'}")
 
 
 def _entrant(text: str) -> tuple[str, Any]:

@@ -9,12 +9,12 @@ from facesketch.cli import casework, options
 from facesketch.cli.console import (
     ListPassedOver,
     Overwrite,
-    described,
-    say,
-    say_passed_over,
-    show,
-    show_json,
-    show_table,
+    format_details,
+    print_json,
+    print_line,
+    print_message,
+    print_passed_over,
+    print_table,
     working,
 )
 from facesketch.cli.people import Operator
@@ -91,35 +91,35 @@ def search(
                 continue
             kept += [result.number] if export else []
             if as_json:
-                show_json({"input": str(query[0]), **result.to_json()})
+                print_json({"input": str(query[0]), **result.to_json()})
             else:
                 names = ", ".join(one.name for one in result.queries)
-                show(f"Search {result.number}: {names}, among {result.searched} photos")
+                print_line(f"Search {result.number}: {names}, among {result.searched} photos")
                 _show_candidates(result)
-        say_passed_over(listing.passed_over, list_passed_over)
+        print_passed_over(listing.passed_over, list_passed_over)
         if as_json:
-            say(NOTICE)
+            print_message(NOTICE)
         if export and kept:
             Cases(opened, operator).report(kept, export, overwrite=overwrite)
-            say(f"Wrote {export}")
+            print_message(f"Wrote {export}")
 
 
 def _show_candidates(result: "SearchResult") -> None:
-    from facesketch.gallery.results import in_words
+    from facesketch.gallery.results import format_chance
 
     rows = [
         (
             str(c.rank),
             f"{c.score:.3f}",
-            in_words(c.chance),
+            format_chance(c.chance),
             c.id or "(removed)",
-            described(c.details),
+            format_details(c.details),
         )
         for c in result
     ]
-    show_table([("rank", "score", "by chance", "id", "details"), *rows])
+    print_table([("rank", "score", "by chance", "id", "details"), *rows])
     for line in [*result.cautions, ""]:
-        show(line)
+        print_line(line)
 
 
 def log(
@@ -148,11 +148,13 @@ def log(
             entries = work.find_searches(find, **wanted, every_edit=True, limit=last)  # type: ignore[arg-type]
         for entry in entries:
             if as_json:
-                show_json(work.gallery.result(entry.number).to_json())
+                print_json(work.gallery.result(entry.number).to_json())
             else:
-                show(casework.entry_line(entry))
+                print_line(casework.entry_line(entry))
     if number and not result.shown:
-        say("Nobody has seen its candidates. --reveal shows them, which flags later edits.")
+        print_message(
+            "Nobody has seen its candidates. --reveal shows them, which flags later edits."
+        )
     elif number and not as_json:
         _show_candidates(result)
 
@@ -172,4 +174,4 @@ def export(
     details = [] if no_details else detail
     with casework.casework(gallery, operator) as work:
         work.report(numbers, out, details=details, others=others, paper=paper, overwrite=overwrite)
-    say(f"Wrote {out}")
+    print_message(f"Wrote {out}")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from facesketch.cli.console import say, working
+from facesketch.cli.console import print_message, working
 from facesketch.cli.options import existing
 
 
@@ -20,7 +20,7 @@ def demo(
     with working():
         picture, first = demonstration()
         shown = write_beside(out / "demo.png", encode_image(picture), origin_of("demo"))
-    say(f"{sum(first)} of {len(first)} sketches found their own photo first. See {shown}")
+    print_message(f"{sum(first)} of {len(first)} sketches found their own photo first. See {shown}")
 
 
 def serve(

@@ -7,7 +7,13 @@ from typing import Annotated
 from typer import Option
 
 from facesketch.cli import options
-from facesketch.cli.console import ListPassedOver, Overwrite, say, say_passed_over, working
+from facesketch.cli.console import (
+    ListPassedOver,
+    Overwrite,
+    print_message,
+    print_passed_over,
+    working,
+)
 from facesketch.errors import SettingsError
 
 Out = Annotated[Path, Option("--out", "-o", help="The file to write.")]
@@ -70,13 +76,13 @@ def train(
         failures.count += len(style.skipped)
         if fine_tune:
             tune(style, fine_tune)
-        say_passed_over(style.passed_over, list_passed_over)
+        print_passed_over(style.passed_over, list_passed_over)
         write_output(out, style.to_bytes(), origin, overwrite=overwrite, private=True)
-        say(f"Wrote {out}, from {len(style)} pairs ({len(style.skipped)} left out).")
+        print_message(f"Wrote {out}, from {len(style)} pairs ({len(style.skipped)} left out).")
         if len(style) > 1:
             shown = out.with_name(f"{out.name}.preview.png")
             shown = write_beside(shown, encode_image(preview(style)), origin, overwrite=overwrite)
-            say(f"{shown} shows a pair drawn from the others alone.")
+            print_message(f"{shown} shows a pair drawn from the others alone.")
 
 
 def fit_matcher(
@@ -100,7 +106,7 @@ def fit_matcher(
             aligned=aligned,
             pairs=pairs,
             skipped=failures.add,
-            passed_over=lambda files: say_passed_over(files, list_passed_over),
+            passed_over=lambda files: print_passed_over(files, list_passed_over),
         )
         write_output(out, fitted.content, origin, overwrite=overwrite, private=True)
-        say(f"Wrote {out}; use it with enroll --matcher.")
+        print_message(f"Wrote {out}; use it with enroll --matcher.")

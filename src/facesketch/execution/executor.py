@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from facesketch.errors import ClusterError, FacesketchError, UnexpectedError, described
+from facesketch.errors import ClusterError, FacesketchError, UnexpectedError, describe_unexpected
 from facesketch.execution.progress import track
 from facesketch.execution.threads import free_cores, work_alone
 
@@ -100,7 +100,7 @@ def _or_error(work: Callable[[Any], R], item: Any) -> R | FacesketchError:
         return type(error)(*error.args)
     except Exception as error:
         log.debug("%s failed.", _name_of(item), exc_info=True)
-        return UnexpectedError(described(error), _name_of(item))
+        return UnexpectedError(describe_unexpected(error), _name_of(item))
 
 
 class Threads(Executor):

@@ -10,8 +10,8 @@ from typing import Any
 
 from facesketch.gallery import columns, history, people
 from facesketch.gallery.arrays import OWNERS
-from facesketch.gallery.crops import Kept
-from facesketch.gallery.details import SEVERAL, Details, combined, kind_of, plain
+from facesketch.gallery.crops import StoredPicture
+from facesketch.gallery.details import SEVERAL, Details, combined, kind_of, normalise
 from facesketch.gallery.people import Person
 from facesketch.gallery.schema import bump
 from facesketch.gallery.vault import (
@@ -21,7 +21,7 @@ from facesketch.gallery.vault import (
     PERSON_WORDS,
     PHOTO_RECORDS,
     PICTURES,
-    mark,
+    salted_hash,
 )
 
 
@@ -38,7 +38,7 @@ def _take_id(db: Connection, number: int, person: str) -> None:
         earlier = PERSON_RECORDS.record(db, before).get("earlier_ids", [])
         PERSON_RECORDS.amend(db, before, earlier_ids=[one for one in earlier if one != person])
         refresh(db, [before])
-    db.execute("REPLACE INTO id_marks VALUES (?, ?)", (mark(db, person), number))
+    db.execute("REPLACE INTO id_marks VALUES (?, ?)", (salted_hash(db, person), number))
 
 
 def ids_to_keep(db: Connection, number: int) -> list[str]:
@@ -50,7 +50,9 @@ def ids_to_keep(db: Connection, number: int) -> list[str]:
 def rename(db: Connection, number: int, new: str, *, unnamed: bool = False) -> None:
     earlier = [one for one in ids_to_keep(db, number) if one != new]
     if people.is_unnamed(db, number):
-        db.execute("DELETE FROM id_marks WHERE mark = ?", [mark(db, people.id_of(db, number))])
+        db.execute(
+            "DELETE FROM id_marks WHERE mark = ?", [salted_hash(db, people.id_of(db, number))]
+        )
     _take_id(db, number, new)
     PERSON_RECORDS.amend(db, number, id=new, unnamed=unnamed, earlier_ids=earlier)
 
@@ -58,8 +60,8 @@ def rename(db: Connection, number: int, new: str, *, unnamed: bool = False) -> N
 def correct(db: Connection, number: int, details: Details) -> None:
     kinds = set(map(kind_of, details))
     before = PERSON_RECORDS.record(db, number).get("corrections", {})
-    kept = {name: value for name, value in before.items() if kind_of(name) not in kinds}
-    PERSON_RECORDS.amend(db, number, corrections=kept | details)
+    picture = {name: value for name, value in before.items() if kind_of(name) not in kinds}
+    PERSON_RECORDS.amend(db, number, corrections=picture | details)
 
 
 def merge(db: Connection, number: int, into: int) -> None:
@@ -70,7 +72,9 @@ def merge(db: Connection, number: int, into: int) -> None:
     ids = ids_to_keep(db, number)
     db.execute("UPDATE bookings SET person = ? WHERE person = ?", (into, number))
     _retire(db, number, into)
-    db.executemany("REPLACE INTO id_marks VALUES (?, ?)", [(mark(db, one), into) for one in ids])
+    db.executemany(
+        "REPLACE INTO id_marks VALUES (?, ?)", [(salted_hash(db, one), into) for one in ids]
+    )
     earlier = PERSON_RECORDS.record(db, into).get("earlier_ids", [])
     PERSON_RECORDS.amend(db, into, earlier_ids=earlier + ids)
 
@@ -104,14 +108,16 @@ def retire_if_empty(db: Connection, number: int, successor: int) -> None:
 
 def add_booking(db: Connection, person: int, name: str | None, details: Details) -> int:
     insert = "INSERT INTO bookings (person, name_mark) VALUES (?, ?)"
-    booking = int(db.execute(insert, (person, name and people.name_mark(db, name))).lastrowid or 0)
+    booking = int(
+        db.execute(insert, (person, name and people.booking_name_hash(db, name))).lastrowid or 0
+    )
     BOOKING_RECORDS.add(db, booking, {"name": name, "details": details})
     return booking
 
 
 def name_booking(db: Connection, booking: int, name: str) -> None:
     update = "UPDATE bookings SET name_mark = ? WHERE number = ?"
-    db.execute(update, (people.name_mark(db, name), booking))
+    db.execute(update, (people.booking_name_hash(db, name), booking))
     BOOKING_RECORDS.amend(db, booking, name=name)
 
 
@@ -140,25 +146,29 @@ def add_photo(
     kind: str,
     source: str,
     digest: bytes,
-    kept: Kept,
+    picture: StoredPicture,
     *,
     claim: str | None = None,
     number: int | None = None,
 ) -> int:
     """`claim` is the ID that the photo came under, by which a later enrolment will know it."""
-    marks = mark(db, digest), mark(db, source, "source"), claim and mark(db, claim)
+    marks = (
+        salted_hash(db, digest),
+        salted_hash(db, source, "source"),
+        claim and salted_hash(db, claim),
+    )
     insert = "INSERT INTO photos VALUES (?, ?, ?, ?, ?, ?, 0)"
     photo = int(db.execute(insert, (number, booking, kind, *marks)).lastrowid or 0)
-    PHOTO_RECORDS.add(db, photo, {"source": source, "geometry": kept.geometry})
-    PICTURES.add(db, photo, kept.jpeg)
-    if kept.vector:
-        db.execute("INSERT INTO vectors VALUES (?, ?)", (photo, kept.vector))
+    PHOTO_RECORDS.add(db, photo, {"source": source, "geometry": picture.geometry})
+    PICTURES.add(db, photo, picture.jpeg)
+    if picture.vector:
+        db.execute("INSERT INTO vectors VALUES (?, ?)", (photo, picture.vector))
     return photo
 
 
 def set_source(db: Connection, photo: int, source: str) -> None:
     update = "UPDATE photos SET source_mark = ? WHERE number = ?"
-    db.execute(update, (mark(db, source, "source"), photo))
+    db.execute(update, (salted_hash(db, source, "source"), photo))
     PHOTO_RECORDS.amend(db, photo, source=source)
 
 
@@ -214,7 +224,7 @@ def _words(person: Person) -> str:
     texts = [person.id, *person.earlier_ids, *person.details.values()]
     for booking in person.bookings:
         texts += [booking.name, *(photo.source for photo in booking.photos + booking.attachments)]
-    return " " + plain(" ".join(dict.fromkeys(texts)))
+    return " " + normalise(" ".join(dict.fromkeys(texts)))
 
 
 def filtered_values(person: Person) -> Details:

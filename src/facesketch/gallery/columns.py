@@ -10,7 +10,7 @@ from sqlite3 import Connection
 import numpy as np
 
 from facesketch.gallery.arrays import StoredArray, values_at
-from facesketch.gallery.vault import COLUMN_VALUES, mark
+from facesketch.gallery.vault import COLUMN_VALUES, salted_hash
 
 
 def names(db: Connection) -> list[str]:
@@ -70,7 +70,7 @@ def _array(column: int) -> StoredArray:
 
 
 def _term(db: Connection, column: int, value: str) -> bytes:
-    return mark(db, value, f"column {column}")
+    return salted_hash(db, value, f"column {column}")
 
 
 def _acquire(db: Connection, column: int, value: str) -> int:

@@ -5,7 +5,7 @@ from sqlite3 import Connection
 
 from facesketch.errors import GalleryError, SettingsError
 from facesketch.gallery import changes, people
-from facesketch.gallery.details import clean_details, typed_text
+from facesketch.gallery.details import clean_details, clean_text
 from facesketch.gallery.history import Author, version_of
 from facesketch.gallery.people import Person
 
@@ -17,7 +17,7 @@ def update(
     if cleaned:
         changes.correct(db, number, cleaned)
         author.record(db, "corrected", number, changes=cleaned)
-    if rename is not None and (new := typed_text(rename)) != people.id_of(db, number):
+    if rename is not None and (new := clean_text(rename)) != people.id_of(db, number):
         if not new or people.with_id(db, new):
             raise GalleryError(
                 f"the ID {new!r} is blank or already somebody else's; merge joins two people"
@@ -84,7 +84,7 @@ def _move_bookings(
 
 def _person_for(db: Connection, person: str) -> int:
     """The person with this ID, who is made if there is none."""
-    if not (person := typed_text(person)):
+    if not (person := clean_text(person)):
         raise SettingsError("a person's ID cannot be blank")
     return people.with_id(db, person) or changes.add_person(db, person)
 

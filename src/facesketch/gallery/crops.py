@@ -20,7 +20,7 @@ _ATTACHMENT_SIDE = 1600  # pixels
 
 
 @dataclass(frozen=True)
-class Kept:
+class StoredPicture:
     """A picture as it is stored. An attachment has no geometry and no vector.
 
     geometry: `eyes` and `landmarks` in the crop's pixels, and the `transform` from the photo's.
@@ -32,7 +32,7 @@ class Kept:
     in_profile: bool = False  # for enrolment to go by; it is not stored
 
     @classmethod
-    def of_face(cls, face: Face, vector: np.ndarray) -> "Kept":
+    def of_face(cls, face: Face, vector: np.ndarray) -> "StoredPicture":
         """The crop is neither turned nor enlarged, so it is never resampled without need."""
         margin, scale = _MARGIN * EYE_DISTANCE, _KEPT_EYE_DISTANCE / EYE_DISTANCE
         loose = face.transform.then(Transform.shift(margin, margin)).then(Transform.resize(scale))
@@ -49,13 +49,13 @@ class Kept:
         )
 
     @classmethod
-    def of_attachment(cls, file: Encoded) -> "Kept":
+    def of_attachment(cls, file: Encoded) -> "StoredPicture":
         picture = Image.fromarray(read_image(file))
         picture.thumbnail((_ATTACHMENT_SIDE, _ATTACHMENT_SIDE))
         return cls(encode_image(picture, ".jpg"), {})
 
     @classmethod
-    def read(cls, db: Connection, photo: int) -> "Kept | None":
+    def read(cls, db: Connection, photo: int) -> "StoredPicture | None":
         if not (jpeg := PICTURES.content(db, photo)):
             return None
         vector = db.execute("SELECT vector FROM vectors WHERE photo = ?", [photo]).fetchone()
@@ -72,7 +72,7 @@ class Kept:
             return self.jpeg
         return encode_image(self.face().as_photo(scale), ".jpg")
 
-    def shows_the_face_of(self, other: "Kept") -> bool:
+    def is_same_face_as(self, other: "StoredPicture") -> bool:
         """Whether two crops of one photo are of the same face. Without a transform, it may be."""
         if not all("transform" in one.geometry for one in (self, other)):
             return True

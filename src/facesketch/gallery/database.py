@@ -37,7 +37,7 @@ def connect(path: Path) -> sqlite3.Connection:
     return db
 
 
-def make_private_folder(folder: Path) -> None:
+def make_gallery_folder(folder: Path) -> None:
     """Make the folder of a new gallery, or take one that holds nothing yet."""
     if folder.is_file() or any(not f.name.startswith((".", FILE)) for f in folder.glob("*")):
         raise GalleryError("not a gallery, and not empty; name a new folder", folder)
@@ -72,11 +72,11 @@ class Database:
         if not self.path.exists():
             if not create:
                 raise GalleryError("no gallery here; make one with enroll", folder)
-            make_private_folder(folder)
+            make_gallery_folder(folder)
             self.path.touch(0o600)  # SQLite gives its side files the same mode
         try:
             if self._format(create) < schema.FORMAT:
-                with self.sole_writer() as db:
+                with self.exclusive_connection() as db:
                     self._bring_up_to_date(db, self._format(create))
         except BaseException:
             self.close()
@@ -128,7 +128,7 @@ class Database:
                 self._idle.append(db)
 
     @contextmanager
-    def sole_writer(self) -> Iterator[sqlite3.Connection]:
+    def exclusive_connection(self) -> Iterator[sqlite3.Connection]:
         """A connection with no transaction, while nobody else may write or checkpoint.
 
         SQLite's own lock lets a checkpoint run beside a write, and before version 3.51.3 that
@@ -151,15 +151,15 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """All or nothing, and on disk when the block ends."""
-        with self.sole_writer() as db:
+        with self.exclusive_connection() as db:
             db.execute("BEGIN IMMEDIATE")
             yield db
             db.commit()
 
     @contextmanager
-    def rehearsing(self) -> Iterator[sqlite3.Connection]:
+    def dry_run_writing(self) -> Iterator[sqlite3.Connection]:
         """For a dry run: what the block writes stays in memory, and is then dropped."""
-        with self.sole_writer() as db:
+        with self.exclusive_connection() as db:
             db.execute("PRAGMA cache_spill = OFF")
             db.execute("BEGIN IMMEDIATE")
             try:
@@ -172,7 +172,7 @@ class Database:
         """This must wait for earlier readers, such as a backup. Searches go on meanwhile."""
         deadline = time.monotonic() + patient * _PATIENCE_SECONDS
         while True:
-            with self.sole_writer() as db:
+            with self.exclusive_connection() as db:
                 db.execute(f"PRAGMA busy_timeout = {int(1000 * _CHECKPOINT_SECONDS)}")
                 try:
                     if not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:

@@ -42,7 +42,7 @@ _PLAIN_LETTERS = str.maketrans(
 )
 
 
-def plain(text: str) -> str:
+def normalise(text: str) -> str:
     """Without the differences that people overlook: case, accents, width and apostrophes."""
     if not text.isascii():
         letters = unicodedata.normalize("NFKD", text)
@@ -51,7 +51,7 @@ def plain(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", plain(text))
+    return re.findall(r"[^\W_]+", normalise(text))
 
 
 def is_unknown(value: str) -> bool:
@@ -66,21 +66,21 @@ def kind_of(column: str) -> str:
     return next((kind for kind, names in _KINDS.items() if re.fullmatch(names, name)), column)
 
 
-def detail_name(header: str, beside: Sequence[str] = ()) -> str:
-    """The name that a column is stored under, unless a column `beside` it has that name."""
+def detail_name(header: str, other_columns: Sequence[str] = ()) -> str:
+    """The name that a column is stored under, unless a column `other_columns` it has that name."""
     name = column_name(header)
     usual = _OTHER_NAMES.get(name, name)
-    return name if usual in beside else usual
+    return name if usual in other_columns else usual
 
 
-def typed_text(text: object) -> str:
+def clean_text(text: object) -> str:
     """Text from a user, as it can be stored."""
     return "" if text is None else printable(str(text)).replace("\0", "").strip()
 
 
 def clean_details(details: Mapping[str, object]) -> Details:
     """Details that a user typed, in their stored form."""
-    cleaned = {detail_name(typed_text(name)): typed_text(value) for name, value in details.items()}
+    cleaned = {detail_name(clean_text(name)): clean_text(value) for name, value in details.items()}
     if "" in cleaned:
         raise TableError("every detail needs a name")
     if cleaned.get(BIRTH):
@@ -105,5 +105,5 @@ def combined(rows: Iterable[Mapping[str, str]], corrections: Mapping[str, str] =
     return {name: value for name, value in sorted(joined.items()) if value}
 
 
-def says_nothing_new(row: Mapping[str, str], known: Mapping[str, str]) -> bool:
+def adds_nothing(row: Mapping[str, str], known: Mapping[str, str]) -> bool:
     return combined([known, row]) == combined([known])

@@ -11,14 +11,14 @@ from facesketch.errors import FacesketchError, ImageError, Message, NoFaceError,
 from facesketch.execution.executor import Executor
 from facesketch.faces.face import Choice
 from facesketch.gallery import changes, matchers
-from facesketch.gallery.crops import Kept
+from facesketch.gallery.crops import StoredPicture
 from facesketch.gallery.database import Database
-from facesketch.gallery.doubts import Judge
-from facesketch.gallery.entries import Entry, Intake
 from facesketch.gallery.history import Author
+from facesketch.gallery.intake import Entry, Intake
 from facesketch.gallery.people import FACE
-from facesketch.gallery.placing import Outcome, Placer
+from facesketch.gallery.placement import Outcome, Placer
 from facesketch.gallery.planning import Planner
+from facesketch.gallery.screening import Screener
 from facesketch.inputs.images import SYNTHETIC, Encoded
 from facesketch.inputs.listing import PassedOver
 from facesketch.recognition.matcher import Matcher
@@ -26,7 +26,7 @@ from facesketch.recognition.matcher import Matcher
 _BATCH, _BATCH_SECONDS = 256, 1.0
 _UNSEARCHED = "no face"  # the kind of an attachment that nothing says more about
 
-Described = Kept | FacesketchError | None
+Described = StoredPicture | FacesketchError | None
 
 
 @dataclass
@@ -51,7 +51,7 @@ class Enrolment:
 
 def describe_photo(
     matcher: Matcher, choice: Choice, surely_photo: bool, task: tuple[Encoded, bool] | None
-) -> Kept | None:
+) -> StoredPicture | None:
     """What is stored of a file. `task` is the file, and whether it is to be searched by face."""
     if task is None:
         return None
@@ -59,12 +59,12 @@ def describe_photo(
     if SYNTHETIC.encode() in file.content:
         raise ImageError("facesketch made this synthetic photo, so it shows nobody", file.name)
     if not searched:
-        return Kept.of_attachment(file)
+        return StoredPicture.of_attachment(file)
     face = choice.only(file)
     if not surely_photo and face.is_sketch:
         cause = "this looks like a sketch, which would outrank the real person"
         raise ImageError(cause, file.name, Remedy.IS_A_PHOTO)
-    return Kept.of_face(face, matcher.embed(face, drawn=False))
+    return StoredPicture.of_face(face, matcher.embed(face, drawn=False))
 
 
 @dataclass
@@ -88,8 +88,8 @@ class Enroller:
         redo = self.choice.face is not None or self.choice.eyes is not None
         with self.database.reading() as db:
             self._planner = Planner(db, entries, redo, self.readmit)
-        judge = Judge(self._planner, self.matcher, intake.numbered)
-        self._placer = Placer(self._planner, judge, self.author)
+        screener = Screener(self._planner, self.matcher, intake.numbered)
+        self._placer = Placer(self._planner, screener, self.author)
         self._waiting: list[tuple[Entry, Described]] = []
         self._faceless: dict[int, NoFaceError] = {}  # by the `id` of the entry
         # Known files go first, so that one that was renamed has given up its old path.
@@ -97,7 +97,9 @@ class Enroller:
         try:
             faces = [entry for entry in entries if entry.view == FACE]
             attachments = [entry for entry in entries if entry.view != FACE]
-            attachments += self._enrol_faces(faces, Counter(e.sitting for e in entries), executor)
+            attachments += self._enrol_faces(
+                faces, Counter(e.booking_key for e in entries), executor
+            )
             for entry, described in self._described(attachments, "Attaching", executor):
                 self._queue(entry, described)
         finally:
@@ -109,22 +111,24 @@ class Enroller:
         """Returns those that turn out to be attachments. `sizes` counts each sitting's pictures."""
         attachments, profiles, with_a_front = [], [], set()
         for entry, described in self._described(entries, "Enrolling", executor):
-            in_company = sizes[entry.sitting] > 1
+            in_company = sizes[entry.booking_key] > 1
             if isinstance(described, NoFaceError) and (in_company or entry.person):
                 attachments.append(replace(entry, view=entry.if_faceless or _UNSEARCHED))
                 self._faceless[id(attachments[-1])] = described
-            elif isinstance(described, Kept) and described.in_profile and in_company:
+            elif isinstance(described, StoredPicture) and described.in_profile and in_company:
                 profiles.append(entry)
             else:
                 self._queue(entry, described)
                 if not isinstance(described, FacesketchError):
-                    with_a_front.add(entry.sitting)
+                    with_a_front.add(entry.booking_key)
         # A profile matches poorly, so it is searched only where its booking has nothing better.
-        alone = [entry for entry in profiles if entry.sitting not in with_a_front]
+        alone = [entry for entry in profiles if entry.booking_key not in with_a_front]
         for entry, described in self._described(alone, "Enrolling profiles", executor):
             self._queue(entry, described)
         return attachments + [
-            replace(entry, view="profile") for entry in profiles if entry.sitting in with_a_front
+            replace(entry, view="profile")
+            for entry in profiles
+            if entry.booking_key in with_a_front
         ]
 
     def _described(
@@ -144,7 +148,9 @@ class Enroller:
             self._since = time.monotonic()
         if self.dry_run:
             # A dry run is one transaction, so it keeps everything; the pictures it can do without.
-            light = replace(described, jpeg=b"-") if isinstance(described, Kept) else described
+            light = (
+                replace(described, jpeg=b"-") if isinstance(described, StoredPicture) else described
+            )
             self._waiting.append((entry, light))
             return
         self._waiting.append((entry, described))
@@ -155,7 +161,7 @@ class Enroller:
         batch, self._waiting = self._waiting, []
         if not batch:
             return
-        with self.database.rehearsing() if self.dry_run else self.database.writing() as db:
+        with self.database.dry_run_writing() if self.dry_run else self.database.writing() as db:
             matchers.adopt(db, self.matcher)
             outcomes = [self._outcome(db, entry, described) for entry, described in batch]
             if self._placer.touched and not self.dry_run:

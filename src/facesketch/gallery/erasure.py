@@ -20,8 +20,8 @@ from facesketch.gallery.vault import (
     PERSON_RECORDS,
     PHOTO_RECORDS,
     PICTURES,
-    mark,
     overwrite,
+    salted_hash,
 )
 
 _SHORTEST_NAME = 3  # characters; a shorter word in a reason is more likely to be something else
@@ -78,14 +78,14 @@ class Targets:
         return sorted({*self.photos, *(p for one in bookings for p in people.photos_of(db, one))})
 
 
-def barred(db: Connection, marks: Sequence[bytes]) -> dict[bytes, bool]:
+def blocked_hashes(db: Connection, marks: Sequence[bytes]) -> dict[bytes, bool]:
     """Those of `marks` that stand for something removed, and whether it was expunged by itself."""
     select = "SELECT mark, expunged FROM removed WHERE mark = ?"
     return {row[0]: bool(row[1]) for one in marks for row in db.execute(select, [one])}
 
 
-def booking_mark(db: Connection, person: str, name: str) -> bytes:
-    return mark(db, f"{person}\n{name.casefold()}", "expunged")
+def removed_booking_hash(db: Connection, person: str, name: str) -> bytes:
+    return salted_hash(db, f"{person}\n{name.casefold()}", "expunged")
 
 
 def erase_photo(db: Connection, photo: int) -> None:
@@ -93,7 +93,7 @@ def erase_photo(db: Connection, photo: int) -> None:
     for table in ("vectors", "staged_vectors"):
         if db.execute(f"SELECT 1 FROM {table} WHERE photo = ?", [photo]).fetchone():
             overwrite(db, table, "vector", photo)
-    findings.outlive(db, photo)
+    findings.detach_from_photo(db, photo)
     PICTURES.erase(db, photo)
     PHOTO_RECORDS.erase(db, photo)
     OWNERS.set(db, photo, 0)
@@ -109,14 +109,16 @@ class Eraser:
         self.db = db
         self.counts = Counter(people=0, bookings=0, photos=0, queries=0)
         self.touched: set[int] = set()
-        self.said: set[tuple[str, str]] = set()  # the erased details, as (name, value)
+        self.erased_details: set[tuple[str, str]] = set()  # the erased details, as (name, value)
 
     def run(self, targets: Targets, author: Author) -> Receipt:
         db = self.db
         for person in targets.people:
             if not self._exists("people", person):
                 raise GalleryError("that person was merged or removed meanwhile; look again")
-            self._bar([mark(db, one) for one in changes.ids_to_keep(db, person)], expunged=False)
+            self._block(
+                [salted_hash(db, one) for one in changes.ids_to_keep(db, person)], expunged=False
+            )
             self._person(person)
         for booking in dict.fromkeys(targets.bookings):
             if self._exists("bookings", booking):
@@ -136,12 +138,12 @@ class Eraser:
                 if self._has_nothing_left(person):
                     self._person(person)
         changes.refresh(db, self.touched)
-        own = {(k, v) for k, v in self.said if not columns.somebody_has(db, k, v)}
+        own = {(k, v) for k, v in self.erased_details if not columns.somebody_has(db, k, v)}
         log.forget_filters(db, own)
         findings.scrub_notes(db, partial(_without_own_words, db, own))
         bump(db, "erasures")
         # A removal's reason is kept, so it must not name whom it removed.
-        author = replace(author, reason=_without_names(author.reason, self.said | names))
+        author = replace(author, reason=_without_names(author.reason, self.erased_details | names))
         number = author.record(db, "removed", counts=self.counts)
         (event,) = history.latest(db, None, number + 1, 1)
         return Receipt(number, event.time, event.operator, **self.counts)
@@ -156,16 +158,18 @@ class Eraser:
             return not any(people.photos_of(self.db, booking) for booking in bookings)
         return not bookings
 
-    def _bar(self, marks: Sequence[bytes], *, expunged: bool) -> None:
+    def _block(self, marks: Sequence[bytes], *, expunged: bool) -> None:
         self.db.executemany(
             "INSERT INTO removed VALUES (?1, ?2) "
             "ON CONFLICT (mark) DO UPDATE SET expunged = max(expunged, ?2)",
             [(one, expunged) for one in marks],
         )
 
-    def _note(self, details: dict[str, str]) -> None:
-        told = ((k, v) for k, v in details.items() if kind_of(k) not in VOCABULARIES)
-        self.said |= {(name, one) for name, value in told for one in value.split(SEVERAL) if one}
+    def _note_erased(self, details: dict[str, str]) -> None:
+        identifying = ((k, v) for k, v in details.items() if kind_of(k) not in VOCABULARIES)
+        self.erased_details |= {
+            (name, one) for name, value in identifying for one in value.split(SEVERAL) if one
+        }
 
     def _person(self, person: int) -> None:
         db = self.db
@@ -173,13 +177,13 @@ class Eraser:
         for booking in people.bookings_of(db, person):
             if booking in settled:
                 # A held photo may well be somebody else's, so it is not barred.
-                self._bar(self._file_marks(people.photos_of(db, booking)), expunged=False)
+                self._block(self._file_marks(people.photos_of(db, booking)), expunged=False)
             self._booking(booking)
         former = db.execute("SELECT number FROM former_people WHERE successor = ?", [person])
         numbers = [person, *(number for (number,) in former.fetchall())]
         for number in numbers:
             for record in PERSON_RECORDS.all_records(db, number):
-                self._note({**record.get("corrections", {}), "id": record["id"]})
+                self._note_erased({**record.get("corrections", {}), "id": record["id"]})
             PERSON_RECORDS.erase(db, number)
             findings.erase_notes(db, "last_holder", number)
         history.forget(db, "person", numbers)
@@ -194,9 +198,10 @@ class Eraser:
         record = BOOKING_RECORDS.record(db, booking)
         if record.get("name") and not record.get("held"):
             marks += [
-                booking_mark(db, one, record["name"]) for one in changes.ids_to_keep(db, person)
+                removed_booking_hash(db, one, record["name"])
+                for one in changes.ids_to_keep(db, person)
             ]
-        self._bar(marks, expunged=True)
+        self._block(marks, expunged=True)
         self._booking(booking)
         self.touched.add(person)
 
@@ -204,13 +209,13 @@ class Eraser:
         for photo in people.photos_of(self.db, booking):
             self._photo(photo)
         for record in changes.erase_booking(self.db, booking):
-            self._note({**record["details"], "booking": record["name"] or ""})
+            self._note_erased({**record["details"], "booking": record["name"] or ""})
         self.counts["bookings"] += 1
 
     def _expunge_photo(self, photo: int) -> None:
         db, booking = self.db, people.booking_of(self.db, photo)
         person = people.owner_of(db, booking)
-        self._bar(self._file_marks([photo]), expunged=True)
+        self._block(self._file_marks([photo]), expunged=True)
         self._photo(photo)
         left = people.describe_booking(db, booking)
         if left.held and not left.photos:
@@ -255,11 +260,16 @@ class Eraser:
 
 
 def _without_names(
-    text: str, said: set[tuple[str, str]], spare: Callable[[str], object] = lambda name: False
+    text: str,
+    erased_details: set[tuple[str, str]],
+    spare: Callable[[str], object] = lambda name: False,
 ) -> str:
-    """`text` without the erased details in `said`, or any word of a name, but those to `spare`."""
-    names = {value for _, value in said}
-    names |= {word for k, v in said if log.is_a_name(k) for word in re.findall(r"\w+", v)}
+    """Take the erased details, and each word of an erased name, out of `text`.
+
+    A word stays if `spare` is true of it.
+    """
+    names = {value for _, value in erased_details}
+    names |= {word for k, v in erased_details if log.is_a_name(k) for word in re.findall(r"\w+", v)}
     for name in sorted(names, key=len, reverse=True):
         pattern = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)", re.IGNORECASE)
         if len(name) >= _SHORTEST_NAME and pattern.search(text) and not spare(name):
@@ -267,10 +277,12 @@ def _without_names(
     return text
 
 
-def _without_own_words(db: Connection, said: set[tuple[str, str]], note: str) -> str:
+def _without_own_words(db: Connection, erased_details: set[tuple[str, str]], note: str) -> str:
     """A note about somebody else keeps each word that somebody in the gallery still has."""
-    naming = {(k, v) for k, v in said if k in ("id", "booking", BIRTH) or log.is_a_name(k)}
-    return _without_names(note, naming, lambda name: people.somebody_is_called(db, name))
+    naming = {
+        (k, v) for k, v in erased_details if k in ("id", "booking", BIRTH) or log.is_a_name(k)
+    }
+    return _without_names(note, naming, lambda name: people.is_word_in_use(db, name))
 
 
 def finish(database: Database, *, patient: bool = True) -> None:

@@ -15,9 +15,9 @@ from facesketch.gallery import values
 from facesketch.gallery.details import (
     BIRTH,
     SEVERAL,
+    clean_text,
     is_unknown,
     kind_of,
-    typed_text,
     words,
 )
 from facesketch.gallery.values import VOCABULARIES, Reader, Span
@@ -53,7 +53,7 @@ class Filter:
 
     @classmethod
     def parse(cls, text: str) -> "Filter":
-        if not (match := _FORM.fullmatch(typed_text(text))):
+        if not (match := _FORM.fullmatch(clean_text(text))):
             raise SettingsError(f"a filter looks like sex=female or age=25..35, not {text!r}")
         name, relation, value = column_name(match[1]), match[2], match[3]
         if name == "age":

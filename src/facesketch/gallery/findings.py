@@ -17,7 +17,7 @@ from facesketch.gallery.vault import NOTES, PERSON_RECORDS, decoded
 
 LISTED, UNLISTED, REVIEWED, READ = "listed", "unlisted", "reviewed", "read"
 # The searches that share a shortlist with the search :search.
-BESIDE = (
+SAME_CASE = (
     "SELECT other.number FROM searches own JOIN searches other "
     "ON other.case_number = own.case_number WHERE own.number = :search UNION "
     "SELECT other.number FROM searches own JOIN searches other ON other.sketch = own.sketch "
@@ -57,7 +57,7 @@ class Finding:
     lead: Lead
 
 
-def holder(db: Connection, photo: int | None) -> int | None:
+def owner_of_photo(db: Connection, photo: int | None) -> int | None:
     """The person who has a photo now, if it still exists."""
     select = (
         "SELECT person FROM photos JOIN bookings b ON b.number = booking WHERE photos.number = ?"
@@ -66,7 +66,7 @@ def holder(db: Connection, photo: int | None) -> int | None:
     return row[0] if row else None
 
 
-def beside(db: Connection, search: int) -> list[Finding]:
+def of_case(db: Connection, search: int) -> list[Finding]:
     """The findings of a search's case, the oldest first, without those about erased people."""
     rows = db.execute(
         "SELECT f.number, coalesce(b.person, former.successor, people.number), person_entry, "
@@ -76,7 +76,7 @@ def beside(db: Connection, search: int) -> list[Finding]:
         "LEFT JOIN photos p ON p.number = photo "
         "LEFT JOIN bookings b ON b.number = p.booking "
         "LEFT JOIN former_people former ON former.number = last_holder "
-        f"LEFT JOIN people ON people.number = last_holder WHERE search IN ({BESIDE}) "
+        f"LEFT JOIN people ON people.number = last_holder WHERE search IN ({SAME_CASE}) "
         "ORDER BY f.number",
         {"search": search},
     )
@@ -103,7 +103,7 @@ def add(
     conclusion: str | None = None,
     blind: bool = False,
 ) -> int:
-    last_holder = None if holder(db, lead.photo) else person
+    last_holder = None if owner_of_photo(db, lead.photo) else person
     about = last_holder, PERSON_RECORDS.latest_entry(db, person), now(), operator, action
     found = lead.search, lead.version, lead.rank, lead.score, lead.chance, lead.photo
     insert = f"INSERT INTO findings VALUES (NULL{', ?' * 13})"
@@ -112,16 +112,18 @@ def add(
 
 def set_listed(db: Connection, person: int, lead: Lead, operator: str, listed: bool) -> None:
     """Doing this twice records it once."""
-    standing = [one for one in listings(beside(db, lead.search)) if one.person == person]
+    standing = [one for one in listings(of_case(db, lead.search)) if one.person == person]
     if listed and not standing:
         add(db, person, lead, operator, LISTED)
     for one in [] if listed else standing:
         add(db, person, one.lead, operator, UNLISTED)
 
 
-def outlive(db: Connection, photo: int) -> None:
+def detach_from_photo(db: Connection, photo: int) -> None:
     """Tie the findings about a photo, which is about to be erased, to the person who has it."""
-    db.execute("UPDATE findings SET last_holder = ? WHERE photo = ?", (holder(db, photo), photo))
+    db.execute(
+        "UPDATE findings SET last_holder = ? WHERE photo = ?", (owner_of_photo(db, photo), photo)
+    )
 
 
 def erase_notes(db: Connection, column: str, number: int) -> None:

@@ -35,8 +35,10 @@ _BATCH = re.compile(
 def view_named(name: str, *, in_table: bool = False) -> str | None:
     """The view that a name such as `007_left` tells of. A tattoo on the left is a tattoo."""
     views = _VIEWS_IN_TABLES if in_table else _VIEWS
-    told = {views[word] for word in _letters_and_digits(name) if word in views}
-    return next((view for view in ("tattoo", "scar", "mark", _PROFILE, FACE) if view in told), None)
+    tokens = {views[word] for word in _letters_and_digits(name) if word in views}
+    return next(
+        (view for view in ("tattoo", "scar", "mark", _PROFILE, FACE) if view in tokens), None
+    )
 
 
 def view_of(path: PurePath) -> str | None:
@@ -50,20 +52,20 @@ def _letters_and_digits(name: str) -> list[str]:
 
 def is_generic(folder: str) -> bool:
     """Whether a folder is named for a view or a kind of file, as `front` and `photos 2` are."""
-    told = words(folder)
-    fits = all(_FILLER.fullmatch(word) or word.rstrip("0123456789") in _VIEWS for word in told)
-    return fits and not all(map(str.isdigit, told))
+    tokens = words(folder)
+    fits = all(_FILLER.fullmatch(word) or word.rstrip("0123456789") in _VIEWS for word in tokens)
+    return fits and not all(map(str.isdigit, tokens))
 
 
 def is_batch(folder: str) -> bool:
     """Whether a folder is named for a time or a delivery, as `2019` and `week 12` are."""
-    told = words(folder)
-    return any(map(_BATCH.fullmatch, told)) and all(
-        _BATCH.fullmatch(word) or _FILLER.fullmatch(word) for word in told
+    tokens = words(folder)
+    return any(map(_BATCH.fullmatch, tokens)) and all(
+        _BATCH.fullmatch(word) or _FILLER.fullmatch(word) for word in tokens
     )
 
 
-def telling_folder(path: PurePath) -> PurePath:
+def meaningful_folder(path: PurePath) -> PurePath:
     """The nearest folder above a file that is not generic."""
     return next((one for one in path.parents if not is_generic(one.name)), path.parent)
 
@@ -73,13 +75,13 @@ def stems_of(path: PurePath) -> list[tuple[PurePath, tuple[str, ...]]]:
 
     The second of the two also lacks what follows the view, such as the 2 of `007_tattoo_2`.
     """
-    told, folder = _letters_and_digits(path.stem), telling_folder(path)
-    first_view = next((place for place, word in enumerate(told) if word in _VIEWS), 0)
-    whole = tuple(word for word in told if word not in _VIEWS)
-    return [(folder, whole), (folder, tuple(told[:first_view]) or whole)]
+    tokens, folder = _letters_and_digits(path.stem), meaningful_folder(path)
+    first_view = next((place for place, word in enumerate(tokens) if word in _VIEWS), 0)
+    whole = tuple(word for word in tokens if word not in _VIEWS)
+    return [(folder, whole), (folder, tuple(tokens[:first_view]) or whole)]
 
 
-def says_nothing(folder: str) -> bool:
+def is_uninformative(folder: str) -> bool:
     """Whether any delivery of anybody's photos might be in a folder of this name."""
     plain_batch = folder.casefold().removesuffix("s") in ("export", "booking", "arrest")
     return plain_batch or (is_generic(folder) and not view_named(folder))
@@ -89,25 +91,27 @@ def ids_by_folder(paths: Sequence[PurePath]) -> tuple[dict[PurePath, str], dict[
     """Each file's ID, from its folder; and for the files where that is ambiguous, why."""
     namesakes: dict[str, set[PurePath]] = defaultdict(set)
     for path in paths:
-        folder = telling_folder(path)
+        folder = meaningful_folder(path)
         namesakes[folder.name].add(folder)
-    meant = {name: _meaning(name, sorted(folders)) for name, folders in namesakes.items()}
+    levels_by_name = {
+        name: _levels_up_to_person(name, sorted(folders)) for name, folders in namesakes.items()
+    }
     ids: dict[PurePath, str] = {}
     problems: dict[PurePath, str] = {}
     for path in paths:
-        folder = telling_folder(path)
-        if (levels_up := meant[folder.name]) is None:
+        folder = meaningful_folder(path)
+        if (levels_up := levels_by_name[folder.name]) is None:
             first, second, *_ = sorted(namesakes[folder.name])
             cause = f"{first} and {second} may or may not be one person"
             problems[path] = Message(cause, remedy=Remedy.NAME_PERSON)
-        elif not is_unknown(name := (telling_folder(folder) if levels_up else folder).name):
+        elif not is_unknown(name := (meaningful_folder(folder) if levels_up else folder).name):
             ids[path] = name
     return ids, problems
 
 
-def _meaning(name: str, folders: list[PurePath]) -> int | None:
+def _levels_up_to_person(name: str, folders: list[PurePath]) -> int | None:
     """0 if folders of this name are one person's, 1 if their parents are people, or else None."""
-    parents = [telling_folder(folder).name for folder in folders]
+    parents = [meaningful_folder(folder).name for folder in folders]
     if all(map(is_batch, parents)):
         return 0
     if is_batch(name) and (len(folders) > 1 or not name.isdigit()):

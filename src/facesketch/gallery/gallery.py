@@ -11,22 +11,31 @@ from facesketch.errors import GalleryError, NotFoundError, SettingsError
 from facesketch.execution.executor import Executor, Threads
 from facesketch.faces.face import Choice, FaceLike
 from facesketch.files import PathLike
-from facesketch.gallery import columns, corrections, erasure, findings, history, log, people, upkeep
-from facesketch.gallery.crops import Kept
+from facesketch.gallery import (
+    columns,
+    corrections,
+    erasure,
+    findings,
+    history,
+    log,
+    maintenance,
+    people,
+)
+from facesketch.gallery.crops import StoredPicture
 from facesketch.gallery.database import Database
 from facesketch.gallery.enrolment import Enroller, Enrolment
-from facesketch.gallery.entries import Inputs, take_in
 from facesketch.gallery.erasure import Targets
 from facesketch.gallery.filters import Where
 from facesketch.gallery.history import Author, Event, operator_name
+from facesketch.gallery.intake import Inputs, read_inputs
 from facesketch.gallery.lookup import Lookup
-from facesketch.gallery.matchers import MatcherKeeper
+from facesketch.gallery.matchers import GalleryMatcher
 from facesketch.gallery.metadata import Metadata
 from facesketch.gallery.people import Person
-from facesketch.gallery.placing import Outcome
+from facesketch.gallery.placement import Outcome
 from facesketch.gallery.removal import Removal, remove
 from facesketch.gallery.results import Ranking, SearchResult
-from facesketch.gallery.searching import Probe, Terms, log_files, probes_of, rank
+from facesketch.gallery.searching import Probe, SearchOptions, log_search, probes_of, rank
 from facesketch.recognition.matcher import Matcher
 from facesketch.recognition.matchers import builtin_matcher
 
@@ -59,7 +68,7 @@ class Gallery:
         self.folder = Path(folder)
         wanted = style.matcher() if style else matcher
         self.database = Database(self.folder, create)
-        self._matchers = MatcherKeeper(self.database, wanted)
+        self._matchers = GalleryMatcher(self.database, wanted)
         self._lookup = Lookup(self.database)
         try:
             erasure.finish(self.database, patient=False)
@@ -88,7 +97,7 @@ class Gallery:
     def prepare(self) -> None:
         """Do now what the first search after an upgrade would have to do."""
         self._matchers.ready()
-        self._lookup.mend_index()
+        self._lookup.ensure_index()
 
     def enroll(
         self,
@@ -116,19 +125,21 @@ class Gallery:
         """
         if kind not in (None, "photo"):
             raise SettingsError(f"only photos are enrolled, so kind cannot be {kind!r}")
-        intake = take_in(inputs, metadata, person, by_folder)
+        intake = read_inputs(inputs, metadata, person, by_folder)
         choice = Choice(aligned, eyes, face).for_images(len(intake.entries))
         summary = Enrolment(
             notes=intake.notes, failures=intake.failures, passed_over=intake.passed_over
         )
 
-        def tell(outcome: Outcome) -> None:
+        def record_outcome(outcome: Outcome) -> None:
             summary.add(outcome)
             if report:
                 report(outcome)
 
         matcher, author = self._matchers.ready(executor), Author(operator, reason)
-        run = Enroller(self.database, matcher, choice, author, bool(kind), readmit, dry_run, tell)
+        run = Enroller(
+            self.database, matcher, choice, author, bool(kind), readmit, dry_run, record_outcome
+        )
         run.run(intake, executor or Threads())
         if not dry_run:
             erasure.finish(self.database)
@@ -178,18 +189,18 @@ class Gallery:
         edit_of: a search whose sketch was edited into this one, which becomes its next version.
         show: whether the candidates are being shown to anybody; see `reveal`.
         """
-        terms, operator = Terms.of(top, where, hide), operator_name(operator)
+        options, operator = SearchOptions.of(top, where, hide), operator_name(operator)
         probes = probes_of(query, Choice(aligned, eyes, face), kind)
-        ranking = self.rank(probes, terms)
+        ranking = self.rank(probes, options)
         with self.database.writing() as db:
-            number = log_files(db, probes, ranking, case, operator, edit_of=edit_of)
+            number = log_search(db, probes, ranking, case, operator, edit_of=edit_of)
             if show:
                 log.mark_shown(db, number, operator)
             return log.read(db, number)
 
-    def rank(self, probes: Sequence[Probe], terms: Terms) -> Ranking:
+    def rank(self, probes: Sequence[Probe], options: SearchOptions) -> Ranking:
         """The first half of a search. The caller must log it before anybody sees it."""
-        return rank(self.database, self._lookup, self.matcher, probes, terms)
+        return rank(self.database, self._lookup, self.matcher, probes, options)
 
     def result(self, number: int) -> SearchResult:
         """A logged search. Call `reveal` instead to show its candidates to anybody."""
@@ -213,7 +224,7 @@ class Gallery:
         """Put a search's candidate on the shortlist of its case, or take them off it."""
         with self.database.writing() as db:
             lead = next((one for one in log.leads(db, number) if one.rank == rank), None)
-            if not (lead and (person := findings.holder(db, lead.photo))):
+            if not (lead and (person := findings.owner_of_photo(db, lead.photo))):
                 raise NotFoundError(f"search {number} has nobody at rank {rank}")
             # A shortlist shows faces, so whoever fills it has seen the candidates.
             log.mark_shown(db, number, operator_name(operator))
@@ -222,8 +233,8 @@ class Gallery:
     def portrait(self, photo: int | None, scale: int = 1) -> bytes | None:
         """A photo's face at `scale` times the frame, or an attachment, as JPEG; None if removed."""
         with self.database.reading() as db:
-            kept = Kept.read(db, photo or 0)
-        return kept.portrait(scale) if kept else None
+            picture = StoredPicture.read(db, photo or 0)
+        return picture.portrait(scale) if picture else None
 
     def query_image(self, number: int, place: int = 0, *, original: bool = False) -> bytes | None:
         """A logged query before any sitting, as PNG in the frame, or as the `original` file."""
@@ -335,11 +346,11 @@ class Gallery:
 
     def backup(self, folder: PathLike, *, operator: str | None = None, reason: str = "") -> None:
         """Copy the gallery to a new folder. Others may go on using it meanwhile."""
-        upkeep.back_up(self.database, Path(folder))
+        maintenance.back_up(self.database, Path(folder))
         with self.database.writing() as db:
             Author(operator, reason).record(db, "backed up")
 
     def check(self) -> list[str]:
         """Read the whole gallery, and list what is wrong with it."""
         with self.database.reading() as db:
-            return list(upkeep.problems(db, self.folder, self._matchers.due(db)))
+            return list(maintenance.problems(db, self.folder, self._matchers.expected(db)))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from sqlite3 import Connection
 
-from facesketch.gallery.details import Details, typed_text
+from facesketch.gallery.details import Details, clean_text
 from facesketch.gallery.vault import BOOKING_RECORDS, EVENT_RECORDS, PERSON_RECORDS
 
 
@@ -43,7 +43,7 @@ def now() -> str:
 def operator_name(given: str | None) -> str:
     """The name that was given, or else the login."""
     try:
-        return typed_text(given) or typed_text(getpass.getuser())
+        return clean_text(given) or clean_text(getpass.getuser())
     except (KeyError, OSError):
         return "unknown"
 
@@ -79,7 +79,7 @@ class Author:
         row = now(), operator_name(self.operator), action, *whom, *what
         event = int(db.execute(f"INSERT INTO events VALUES (NULL{', ?' * 10})", row).lastrowid or 0)
         if self.reason or changes:
-            EVENT_RECORDS.add(db, event, {"reason": typed_text(self.reason), "changes": changes})
+            EVENT_RECORDS.add(db, event, {"reason": clean_text(self.reason), "changes": changes})
         return event
 
 

@@ -20,7 +20,7 @@ from PIL import Image, PngImagePlugin
 from facesketch.faces.face import Face
 from facesketch.faces.frame import HEIGHT, WIDTH
 from facesketch.gallery.history import now
-from facesketch.gallery.vault import mark
+from facesketch.gallery.vault import salted_hash
 
 CANVAS_SCALE = 3  # a sketch is edited and saved at this many times the frame's size
 CANVAS_SHAPE = HEIGHT * CANVAS_SCALE, WIDTH * CANVAS_SCALE
@@ -93,7 +93,7 @@ def seen(db: Connection, sketch: int) -> bool:
     return bool(db.execute(select, {"sketch": sketch}).fetchone())
 
 
-def add_marks(db: Connection, sketch: int, marks: Sequence[bytes]) -> None:
+def add_hashes(db: Connection, sketch: int, marks: Sequence[bytes]) -> None:
     insert = "INSERT OR IGNORE INTO sketch_marks VALUES (?, ?)"
     db.executemany(insert, [(sketch, one) for one in marks])
 
@@ -103,7 +103,7 @@ def inherit(db: Connection, sketch: int, search: int, origin: Origin) -> bool:
 
     Returns whether that file had been edited after candidates were shown.
     """
-    marks, label = [mark(db, digest) for digest in origin.digests], origin.label
+    marks, label = [salted_hash(db, digest) for digest in origin.digests], origin.label
     # The earliest version that looks like this tells when the picture came to be.
     earliest = db.execute(
         "SELECT sketch, after_showing FROM versions WHERE mark IN (?, ?) ORDER BY rowid LIMIT 1",
@@ -111,8 +111,8 @@ def inherit(db: Connection, sketch: int, search: int, origin: Origin) -> bool:
     ).fetchone()
     if earliest:
         theirs = db.execute("SELECT mark FROM sketch_marks WHERE sketch = ?", [earliest[0]])
-        add_marks(db, sketch, [one for (one,) in theirs.fetchall()])
-    add_marks(db, sketch, [*map(bytes.fromhex, label.marks if label else []), marks[0]])
+        add_hashes(db, sketch, [one for (one,) in theirs.fetchall()])
+    add_hashes(db, sketch, [*map(bytes.fromhex, label.marks if label else []), marks[0]])
     flagged = bool(earliest and earliest[1])
     if not label:
         return flagged
@@ -136,14 +136,14 @@ def add_version(
     action: str,
     operator: str,
     after_showing: bool,
-    picture_mark: bytes | None,
+    picture_hash: bytes | None,
     time: str | None = None,
     sitting: int | None = None,
     delta: int | None = None,
 ) -> int:
     """Add a sketch's next version. `source` is the search that holds the file which it rests on."""
     number = latest_version(db, sketch) + 1
-    about = source, action, time or now(), operator, after_showing, picture_mark, sitting, delta
+    about = source, action, time or now(), operator, after_showing, picture_hash, sitting, delta
     db.execute(f"INSERT INTO versions VALUES (?, ?{', ?' * 8})", (sketch, number, *about))
     return number
 

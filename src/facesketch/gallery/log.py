@@ -18,7 +18,7 @@ from typing import Any
 
 from facesketch.errors import NotFoundError
 from facesketch.gallery import findings, lineage, people
-from facesketch.gallery.details import combined, kind_of, typed_text, words
+from facesketch.gallery.details import clean_text, combined, kind_of, words
 from facesketch.gallery.filters import Filter
 from facesketch.gallery.findings import Lead
 from facesketch.gallery.history import now
@@ -42,7 +42,7 @@ from facesketch.gallery.vault import (
     QUERY_VECTORS,
     SEARCH_FILTERS,
     decoded,
-    mark,
+    salted_hash,
 )
 
 REMOVED = "(removed)"
@@ -72,7 +72,7 @@ def software_version() -> str:
 
 def name_key(name: str) -> str:
     """Names that differ only in their letters' case or their spacing are the same name."""
-    return " ".join(typed_text(name).casefold().split())
+    return " ".join(clean_text(name).casefold().split())
 
 
 def open_case(db: Connection, name: str) -> int | None:
@@ -81,7 +81,7 @@ def open_case(db: Connection, name: str) -> int | None:
         return None
     insert = "INSERT INTO cases (name, key) VALUES (?, ?)"
     row = db.execute("SELECT number FROM cases WHERE key = ?", [key]).fetchone()
-    return row[0] if row else db.execute(insert, (typed_text(name), key)).lastrowid
+    return row[0] if row else db.execute(insert, (clean_text(name), key)).lastrowid
 
 
 def record(db: Connection, ranking: Ranking, case: str, operator: str) -> int:
@@ -90,7 +90,7 @@ def record(db: Connection, ranking: Ranking, case: str, operator: str) -> int:
         "INSERT INTO searches (time, operator, case_name, case_number, top, hidden) "
         "VALUES (?, ?, ?, ?, ?, ?)"
     )
-    asked = typed_text(case), open_case(db, case), ranking.top, json.dumps(ranking.hidden)
+    asked = clean_text(case), open_case(db, case), ranking.top, json.dumps(ranking.hidden)
     search = int(db.execute(insert, (now(), operator, *asked)).lastrowid or 0)
     set_ranking(db, search, ranking)
     return search
@@ -110,7 +110,7 @@ def set_ranking(db: Connection, search: int, ranking: Ranking) -> None:
             software_version(),
             f"{ranking.matcher.description} ({ranking.matcher.identity})",
             ranking.searched,
-            json.dumps(ranking.beyond),
+            json.dumps(ranking.extrapolated),
             ranking.hit_rate,
             json.dumps(asdict(ranking.miss_rates)) if ranking.miss_rates else None,
             search,
@@ -124,7 +124,7 @@ def set_ranking(db: Connection, search: int, ranking: Ranking) -> None:
     rank = 0
     for photo, score, chance in ranking.scored:
         # Somebody may have been removed since the lookup.
-        if person := findings.holder(db, photo):
+        if person := findings.owner_of_photo(db, photo):
             rank += 1
             entries = PERSON_RECORDS.latest_entry(db, person), booking_entries(db, person)
             shown = *entries, photo, PHOTO_RECORDS.latest_entry(db, photo)
@@ -142,7 +142,7 @@ def add_candidate(db: Connection, row: Sequence[Any]) -> None:
 
 def add_query(db: Connection, search: int, place: int, query: LoggedQuery | None) -> int:
     """None holds the place of a query that was erased."""
-    about = (mark(db, query.origin.digests[0]), query.is_photo) if query else (None, False)
+    about = (salted_hash(db, query.origin.digests[0]), query.is_photo) if query else (None, False)
     insert = "INSERT INTO queries VALUES (NULL, ?, ?, ?, ?)"
     number = int(db.execute(insert, (search, place, *about)).lastrowid or 0)
     if query:
@@ -153,7 +153,7 @@ def add_query(db: Connection, search: int, place: int, query: LoggedQuery | None
     return number
 
 
-def same_queries(
+def find_same_queries(
     db: Connection, search: int, queries: Sequence[LoggedQuery]
 ) -> tuple[int, int] | None:
     """The sketch and version that has these very queries in the case of `search`, if any has.
@@ -165,7 +165,7 @@ def same_queries(
         "JOIN searches own ON own.number = ? AND own.case_number IS s.case_number "
         "WHERE file_mark = ? AND (own.case_number OR own.operator = s.operator) "
         "ORDER BY s.number DESC",
-        (search, mark(db, queries[0].origin.digests[0])),
+        (search, salted_hash(db, queries[0].origin.digests[0])),
     )
     wanted = [(one.record, one.is_photo) for one in queries]
     select = "SELECT number, is_photo FROM queries WHERE search = ? ORDER BY place"
@@ -211,7 +211,7 @@ def _candidate(db: Connection, row: Sequence[Any], listed: set[int]) -> Candidat
     details = combined(rows, person.get("corrections", {}))
     source = PHOTO_RECORDS.record_at(db, photo_entry).get("source")
     photo = None if source is None else photo
-    shortlisted = bool(listed) and findings.holder(db, photo) in listed
+    shortlisted = bool(listed) and findings.owner_of_photo(db, photo) in listed
     return Candidate(rank, person["id"], source, score, chance, details, photo, shortlisted)
 
 
@@ -233,7 +233,7 @@ def read(db: Connection, number: int, top: int = -1) -> SearchResult:
         "FROM candidates WHERE search = ? ORDER BY rank LIMIT ?",
         (number, top),
     ).fetchall()
-    listings = findings.listings(findings.beside(db, number)) if candidates else []
+    listings = findings.listings(findings.of_case(db, number)) if candidates else []
     listed, filters = {one.person for one in listings}, SEARCH_FILTERS.record(db, number)
     as_stored = "number time operator matcher searched shown hit_rate case_number sketch version"
     return SearchResult(

@@ -24,12 +24,12 @@ T = TypeVar("T")
 
 _SHORTLIST = 350
 _SAMPLE = 1000
-_MOST_KEPT = 16
-_MOST_PIECES = 64
+_CACHE_SIZE = 16
+_MAX_RECENT_CHUNKS = 64
 
 
 @dataclass(frozen=True)
-class Found:
+class Matches:
     """The best people's best photos, in order, and what they were chosen from."""
 
     photos: np.ndarray
@@ -59,28 +59,28 @@ class Lookup:
         self._matcher: str | None = None
         self._revision = -1
         self._recent: list[Rows] = []  # the photos after the index
-        self._kept: dict[Hashable, Any] = {}
+        self._cache: dict[Hashable, Any] = {}
 
     def refresh_index(self) -> None:
         """Bring the index file up to date, if enough photos wait outside it."""
         with self._database.reading() as db:
-            due = _beyond(db, state(db, "indexed"), index.UNINDEXED)
+            due = _has_photos_after(db, state(db, "indexed"), index.UNINDEXED)
         if due:
             self.make_index()
 
-    def mend_index(self) -> None:
+    def ensure_index(self) -> None:
         """Before a search: make the index if the gallery is large, and it is lost or far behind."""
         with self._lock:
             current = self._current_index()
         with self._database.reading() as db:
-            due = _beyond(db, current.last if current else 0, 3 * index.UNINDEXED)
+            due = _has_photos_after(db, current.last if current else 0, 3 * index.UNINDEXED)
         if due:
             self.make_index()
 
     def make_index(self, *, afresh: bool = False) -> None:
         folder = self._database.folder
         with self._database.reading() as db:
-            if not _beyond(db, 0, index.UNINDEXED):
+            if not _has_photos_after(db, 0, index.UNINDEXED):
                 (folder / index_file.FILE).unlink(missing_ok=True)
                 return
             # Read apart from the one that searches use, since extending changes it.
@@ -96,16 +96,16 @@ class Lookup:
 
     def find(
         self, db: Connection, query: np.ndarray, top: int, filters: tuple[Filter, ...]
-    ) -> Found:
+    ) -> Matches:
         with self._lock:
             current = self._catch_up(db)
             last = current.last if current else 0
-            view = self._keep((filters, date.today()), partial(self._view, db, filters, last))
+            view = self._cached((filters, date.today()), partial(self._view, db, filters, last))
             recent = list(self._recent)
         scored = [_scored(rows, query, view.owners) for rows in recent]
         sample = np.concatenate([np.empty(0), *(scores for *_, scores in scored)])
         if not (current and view.indexed):
-            return Found(*_best_people(scored, top), len(sample), sample, view.filtered)
+            return Matches(*_best_people(scored, top), len(sample), sample, view.filtered)
 
         searched, count = len(sample) + view.indexed, _SHORTLIST + 3 * top
         thinned = sample[:: max(view.indexed // _SAMPLE, 1)]
@@ -118,7 +118,7 @@ class Lookup:
             exact = _scored(rows_of(db, listed), query, view.owners)
             photos, scores = _best_people([*scored, exact], top)
             if len(photos) == top or whole:
-                return Found(photos, scores, searched, sample, view.filtered)
+                return Matches(photos, scores, searched, sample, view.filtered)
             count *= 4
 
     def _current_index(self) -> Index | None:
@@ -135,7 +135,7 @@ class Lookup:
                 still_good = self._index if self._index_key[0] == key[0] else None
                 self._index = index_file.load(self._database.folder, db) or still_good
                 self._index_key, self._matcher = key, state(db, "matcher")
-                self._recent, self._kept = [], {}
+                self._recent, self._cache = [], {}
         return self._index
 
     def _catch_up(self, db: Connection) -> Index | None:
@@ -143,25 +143,25 @@ class Lookup:
         if state(db, "matcher") != self._matcher:
             raise GalleryError("the gallery's matcher changed meanwhile; search again")
         if (revision := state(db, "revision")) != self._revision:
-            self._revision, self._kept = revision, {}
-        if len(self._recent) > _MOST_PIECES:
+            self._revision, self._cache = revision, {}
+        if len(self._recent) > _MAX_RECENT_CHUNKS:
             self._recent = []  # read them again as one
         last = self._recent[-1].photos[-1] if self._recent else current.last if current else 0
         self._recent += rows_after(db, int(last))
         return current
 
-    def _keep(self, key: Hashable, build: Callable[[], T]) -> T:
-        if key not in self._kept:
+    def _cached(self, key: Hashable, build: Callable[[], T]) -> T:
+        if key not in self._cache:
             built = build()
-            while len(self._kept) >= _MOST_KEPT:
-                del self._kept[next(iter(self._kept))]
-            self._kept[key] = built
-        return self._kept[key]
+            while len(self._cache) >= _CACHE_SIZE:
+                del self._cache[next(iter(self._cache))]
+            self._cache[key] = built
+        return self._cache[key]
 
     def _view(self, db: Connection, filters: tuple[Filter, ...], last: int) -> _View:
         owners, filtered = OWNERS.read(db, "photos"), []
         for one in filters:
-            ruled_out, count = self._keep((one, date.today()), partial(_apply, db, one))
+            ruled_out, count = self._cached((one, date.today()), partial(_apply, db, one))
             owners[ruled_out.take(owners, mode="clip")] = 0
             filtered.append(count)
         passing = owners[: last + 1] > 0
@@ -190,7 +190,7 @@ def _apply(db: Connection, wanted: Filter) -> tuple[np.ndarray, FilterCount]:
     return ruled_out, FilterCount(str(wanted), excluded, everybody - excluded - passed)
 
 
-def _beyond(db: Connection, photo: int, count: int) -> bool:
+def _has_photos_after(db: Connection, photo: int, count: int) -> bool:
     """Whether `count` or more photos came after `photo`."""
     nth = "SELECT 1 FROM photos WHERE number > ? LIMIT 1 OFFSET ?"
     return bool(db.execute(nth, (photo, count - 1)).fetchone())

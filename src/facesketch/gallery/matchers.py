@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from facesketch.errors import GalleryError
 from facesketch.execution.executor import Executor, Threads
 from facesketch.gallery import index_file
-from facesketch.gallery.crops import Kept, as_stored
+from facesketch.gallery.crops import StoredPicture, as_stored
 from facesketch.gallery.database import Database
 from facesketch.gallery.history import Author
 from facesketch.gallery.people import FACE
@@ -19,14 +19,14 @@ logger = logging.getLogger("facesketch")
 _BATCH = 512  # photos between commits, and so the most work that a kill can lose
 
 
-class MatcherKeeper:
+class GalleryMatcher:
     """Makes sure that vectors only ever meet vectors of the same identity."""
 
     def __init__(self, database: Database, wanted: Matcher | None) -> None:
         self._database = database
         self._wanted = self._known = wanted
 
-    def due(self, db: Connection) -> Matcher:
+    def expected(self, db: Connection) -> Matcher:
         """The matcher that the gallery should use now, whether or not its vectors are of it yet."""
         identity = state(db, "matcher")
         if identity is None or not db.execute("SELECT 1 FROM photos").fetchone():
@@ -50,7 +50,7 @@ class MatcherKeeper:
     def ready(self, executor: Executor | None = None) -> Matcher:
         """The matcher that is due, after describing the photos again if they need it."""
         with self._database.reading() as db:
-            matcher = self.due(db)
+            matcher = self.expected(db)
             outdated = state(db, "matcher") not in (None, matcher.identity)
             outdated = outdated and bool(db.execute("SELECT 1 FROM photos").fetchone())
         if outdated:
@@ -76,7 +76,7 @@ class MatcherKeeper:
                 if state(db, "staging") != matcher.identity:
                     check_unchanged(db, matcher)  # another program may have finished the same work
                     break
-                if not (photos := _waiting(db)):
+                if not (photos := _photos_to_stage(db)):
                     self._swap(db, matcher)
                     author.record(db, "reenrolled")
                     break
@@ -84,9 +84,9 @@ class MatcherKeeper:
         self._known, self._wanted = matcher, self._wanted and matcher
 
     def _describe(self, matcher: Matcher, photos: list[int], executor: Executor) -> None:
-        def read(photo: int) -> Kept | None:
+        def read(photo: int) -> StoredPicture | None:
             with self._database.reading() as db:
-                return Kept.read(db, photo)
+                return StoredPicture.read(db, photo)
 
         batch: list[tuple[int, bytes | None]] = []
         work = partial(_vector, matcher)
@@ -115,7 +115,7 @@ class MatcherKeeper:
         db.execute("DROP TABLE vectors")
         db.execute("ALTER TABLE staged_vectors RENAME TO vectors")
         db.execute(VECTOR_TABLE.format("staged_vectors"))
-        _keep(db, matcher)
+        _store_matcher(db, matcher)
         (self._database.folder / index_file.FILE).unlink(missing_ok=True)
 
 
@@ -126,7 +126,7 @@ def adopt(db: Connection, matcher: Matcher) -> None:
             check_unchanged(db, matcher)
         for table in ("vectors", "staged_vectors"):
             db.execute(f"DELETE FROM {table}")
-        _keep(db, matcher)
+        _store_matcher(db, matcher)
 
 
 def check_unchanged(db: Connection, matcher: Matcher) -> None:
@@ -134,7 +134,7 @@ def check_unchanged(db: Connection, matcher: Matcher) -> None:
         raise GalleryError("the gallery's matcher changed meanwhile; try again")
 
 
-def _keep(db: Connection, matcher: Matcher) -> None:
+def _store_matcher(db: Connection, matcher: Matcher) -> None:
     """The built-in matcher is not copied, since the gallery follows each release's own."""
     builtin = matcher.identity == builtin_matcher().identity
     db.execute("DELETE FROM matcher")
@@ -150,10 +150,10 @@ def _last_staged(db: Connection) -> int:
     return db.execute("SELECT max(photo) FROM staged_vectors").fetchone()[0] or 0
 
 
-def _waiting(db: Connection) -> list[int]:
+def _photos_to_stage(db: Connection) -> list[int]:
     select = "SELECT number FROM photos WHERE number > ? AND kind = ? ORDER BY number"
     return [photo for (photo,) in db.execute(select, (_last_staged(db), FACE))]
 
 
-def _vector(matcher: Matcher, kept: Kept | None) -> bytes | None:
-    return as_stored(matcher.embed(kept.face(), drawn=False)) if kept else None
+def _vector(matcher: Matcher, picture: StoredPicture | None) -> bytes | None:
+    return as_stored(matcher.embed(picture.face(), drawn=False)) if picture else None

@@ -146,7 +146,7 @@ class Metadata:
         dates = (row.get(BIRTH, "") for row in rows.values())
         day_first = day_comes_first(dates, self.dates, table.name)
         for number, row in rows.items():
-            settle_birth_date(row, day_first, f"{table.name}, row {number}", matched.refused)
+            store_birth_date(row, day_first, f"{table.name}, row {number}", matched.refused)
         return rows
 
     def _files(
@@ -183,7 +183,7 @@ class Metadata:
         return dict(sorted(found.items()))
 
 
-def settle_birth_date(details: Details, day_first: bool, where: str, refused: list[str]) -> None:
+def store_birth_date(details: Details, day_first: bool, where: str, refused: list[str]) -> None:
     """Put the birth date into its stored form, or leave it out and add the reason to `refused`."""
     dates = []
     for written in details.pop(BIRTH, "").split(SEVERAL):
@@ -205,7 +205,7 @@ def _column(table: Table, named: str | None, usual: Sequence[str]) -> str:
             return found
         raise TableError(f"no column {named!r}; it has {', '.join(table.columns)}", table.name)
     headers = {column: " ".join(words(column.replace("#", " no"))) for column in table.columns}
-    return next((c for one in usual for c, told in headers.items() if re.fullmatch(one, told)), "")
+    return next((c for one in usual for c, name in headers.items() if re.fullmatch(one, name)), "")
 
 
 def _unlike_ids(table: Table, column: str) -> list[str]:
@@ -271,13 +271,15 @@ def _folders_shared(written: str, file: Path, table_folder: Path | None) -> int 
     if shared == len(pairs):
         return shared
     differing = pairs[shared]
-    if all(map(folders.is_batch, differing)) and not any(map(folders.says_nothing, differing)):
+    if all(map(folders.is_batch, differing)) and not any(map(folders.is_uninformative, differing)):
         return None
     if any(not folders.is_generic(name) for name, _ in pairs[:shared]):
         return None if all(map(str.isdigit, differing)) else shared
     # Nothing telling is shared, so the row's own path must not tell of another delivery or person.
-    telling = next((name for name in reversed(theirs) if not folders.says_nothing(name)), "")
+    telling = next((name for name in reversed(theirs) if not folders.is_uninformative(name)), "")
     numbered = folders.is_batch(telling) or bool(re.search(r"\d", telling))
     return (
-        shared if folders.says_nothing(theirs[-1]) and (telling in ours or not numbered) else None
+        shared
+        if folders.is_uninformative(theirs[-1]) and (telling in ours or not numbered)
+        else None
     )

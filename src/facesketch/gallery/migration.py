@@ -12,7 +12,7 @@ from sqlite3 import Connection, DatabaseError
 
 from facesketch.execution.progress import track
 from facesketch.gallery import changes, findings, lineage, log, people, schema
-from facesketch.gallery.crops import FRAME_GEOMETRY, Kept
+from facesketch.gallery.crops import FRAME_GEOMETRY, StoredPicture
 from facesketch.gallery.database import remove_leftovers, scratch_database
 from facesketch.gallery.history import Author
 from facesketch.gallery.vault import (
@@ -22,7 +22,7 @@ from facesketch.gallery.vault import (
     PICTURES,
     QUERY_FILES,
     SEARCH_FILTERS,
-    mark,
+    salted_hash,
 )
 
 logger = logging.getLogger("facesketch")
@@ -80,7 +80,7 @@ def _people(old: Connection, new: Connection) -> None:
         unnamed = person in paths or (len(own) == 1 and Path(person).is_absolute())
         details = dict(old.execute("SELECT name, value FROM details WHERE person = ?", [number]))
         new.execute("INSERT INTO people VALUES (?)", [number])
-        new.execute("INSERT INTO id_marks VALUES (?, ?)", (mark(new, person), number))
+        new.execute("INSERT INTO id_marks VALUES (?, ?)", (salted_hash(new, person), number))
         new.execute("INSERT INTO bookings (number, person) VALUES (?, ?)", (number, number))
         PERSON_RECORDS.add(new, number, {"id": person, "unnamed": unnamed})
         # Which of the details were corrections is not known, so no table may replace any of them.
@@ -95,10 +95,10 @@ def _photos(old: Connection, new: Connection) -> None:
     for number, person, source, digest, jpeg, vector in track(
         rows, "Upgrading the photos", _count(old, "photos")
     ):
-        kept = Kept(jpeg, FRAME_GEOMETRY, vector)
+        picture = StoredPicture(jpeg, FRAME_GEOMETRY, vector)
         claim = None if people.is_unnamed(new, person) else people.id_of(new, person)
         changes.add_photo(
-            new, person, people.FACE, source, digest, kept, claim=claim, number=number
+            new, person, people.FACE, source, digest, picture, claim=claim, number=number
         )
     # No number that a removed person or photo had is given out again.
     new.execute("DELETE FROM sqlite_sequence")
@@ -126,7 +126,7 @@ def _searches(old: Connection, new: Connection) -> None:
         if listed := json.loads(filters):
             SEARCH_FILTERS.add(new, search, {"filters": listed, "counts": []})
         marks = _queries(old, new, search, "the query is a photo" in json.loads(beyond))
-        lineage.add_marks(new, sketch, marks)
+        lineage.add_hashes(new, sketch, marks)
         version = lineage.add_version(
             new,
             sketch,
@@ -134,7 +134,7 @@ def _searches(old: Connection, new: Connection) -> None:
             action="file" if edit_of else "original",
             operator=operator,
             after_showing=after_showing,
-            picture_mark=marks[0] if len(marks) == 1 else None,
+            picture_hash=marks[0] if len(marks) == 1 else None,
             time=time,
         )
         log.set_version(new, search, sketch, version)
@@ -152,7 +152,7 @@ def _queries(old: Connection, new: Connection, search: int, is_photo: bool) -> l
         if original:
             origin = lineage.Origin([bytes.fromhex(digest)])
             query = log.LoggedQuery(name, origin, framed, original, is_photo)
-            marks.append(mark(new, origin.digests[0]))
+            marks.append(salted_hash(new, origin.digests[0]))
         log.add_query(new, search, place, query)
     return marks
 
@@ -177,7 +177,7 @@ def _as_shown(
 ) -> tuple[int, str, int, int]:
     """A candidate's entries. Where its ID or source has changed since, an earlier one is added."""
     if not db.execute("SELECT 1 FROM photos WHERE number = ?", [photo]).fetchone():
-        nothing = Kept(b"", {})
+        nothing = StoredPicture(b"", {})
         changes.add_photo(db, person, people.REPLACED, source, b"", nothing, number=photo)
     entries = []
     for vault, owner, key, shown in (
@@ -191,7 +191,7 @@ def _as_shown(
     if not (
         shown_id.startswith(source) or Path(shown_id).is_absolute() or people.resolve(db, shown_id)
     ):
-        db.execute("INSERT INTO id_marks VALUES (?, ?)", (mark(db, shown_id), person))
+        db.execute("INSERT INTO id_marks VALUES (?, ?)", (salted_hash(db, shown_id), person))
         earlier = PERSON_RECORDS.record(db, person).get("earlier_ids", [])
         PERSON_RECORDS.amend(db, person, earlier_ids=[*earlier, shown_id])
     return entries[0], log.booking_entries(db, person), photo, entries[1]

@@ -6,14 +6,14 @@ from sqlite3 import Connection
 
 from facesketch.errors import GalleryError, NotFoundError
 from facesketch.files import printable
-from facesketch.gallery.details import Details, combined, plain, typed_text
+from facesketch.gallery.details import Details, clean_text, combined, normalise
 from facesketch.gallery.vault import (
     BOOKING_RECORDS,
     PERSON_IDS,
     PERSON_RECORDS,
     PERSON_WORDS,
     PHOTO_RECORDS,
-    mark,
+    salted_hash,
 )
 
 FACE = "face"
@@ -63,7 +63,9 @@ class Person:
 
 def resolve(db: Connection, person: str) -> int | None:
     """The person who has this ID, or who had it last."""
-    row = db.execute("SELECT person FROM id_marks WHERE mark = ?", [mark(db, person)]).fetchone()
+    row = db.execute(
+        "SELECT person FROM id_marks WHERE mark = ?", [salted_hash(db, person)]
+    ).fetchone()
     return row[0] if row else None
 
 
@@ -121,15 +123,15 @@ def booking_of(db: Connection, photo: int) -> int:
     return int(row[0])
 
 
-def name_mark(db: Connection, name: str) -> bytes:
-    return mark(db, name.casefold(), "booking")
+def booking_name_hash(db: Connection, name: str) -> bytes:
+    return salted_hash(db, name.casefold(), "booking")
 
 
 def bookings_named(db: Connection, name: str, among: list[int]) -> list[int]:
     """The bookings of one person that have this name, looking only `among` people if given any."""
-    name = typed_text(name)
+    name = clean_text(name)
     select = "SELECT number, person FROM bookings WHERE {} = ?"
-    rows = db.execute(select.format("name_mark"), [name_mark(db, name)]).fetchall()
+    rows = db.execute(select.format("name_mark"), [booking_name_hash(db, name)]).fetchall()
     if not rows and re.fullmatch(r"#[0-9]{1,18}", name):
         rows = db.execute(select.format("number"), [int(name[1:])]).fetchall()
     rows = [(number, person) for number, person in rows if not among or person in among]
@@ -178,9 +180,9 @@ def describe(db: Connection, person: int) -> Person:
 def matching(db: Connection, find: str, after: str = "", limit: int = -1) -> list[int]:
     """People in order of ID, from after the ID `after`, who have every word of `find`."""
     # Erased entries are zeros, so they sort before every ID.
-    arguments: list[bytes | int] = [typed_text(after).encode() or b"\x01"]
+    arguments: list[bytes | int] = [clean_text(after).encode() or b"\x01"]
     condition = "content > ?"
-    if wanted := plain(typed_text(find)).replace(",", " ").split():
+    if wanted := normalise(clean_text(find)).replace(",", " ").split():
         every = " AND ".join(["instr(content, ?)"] * len(wanted))
         condition += f" AND owner IN (SELECT owner FROM {PERSON_WORDS.table} WHERE {every})"
         arguments += [word.encode() for word in wanted]
@@ -188,11 +190,13 @@ def matching(db: Connection, find: str, after: str = "", limit: int = -1) -> lis
     return [person for (person,) in db.execute(select, [*arguments, limit])]
 
 
-def somebody_is_called(db: Connection, name: str) -> bool:
+def is_word_in_use(db: Connection, name: str) -> bool:
     """Whether anybody has these whole words among their IDs, details and file names."""
-    whole = re.compile(rf"(?<!\w){re.escape(plain(name))}(?!\w)")
+    whole = re.compile(rf"(?<!\w){re.escape(normalise(name))}(?!\w)")
     select = f"SELECT content FROM {PERSON_WORDS.table} WHERE instr(content, ?)"
-    return any(whole.search(own.decode()) for (own,) in db.execute(select, [plain(name).encode()]))
+    return any(
+        whole.search(own.decode()) for (own,) in db.execute(select, [normalise(name).encode()])
+    )
 
 
 def with_held_bookings(db: Connection) -> list[int]:

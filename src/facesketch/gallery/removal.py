@@ -16,8 +16,8 @@ from facesketch.gallery.erasure import Receipt, Targets
 from facesketch.gallery.history import Author
 from facesketch.gallery.index import rows_of
 from facesketch.gallery.lookup import Lookup
-from facesketch.gallery.matchers import MatcherKeeper
-from facesketch.gallery.planning import Stored, stored
+from facesketch.gallery.matchers import GalleryMatcher
+from facesketch.gallery.planning import EnrolledPhoto, photos_where
 from facesketch.gallery.vault import QUERY_FRAMES, QUERY_VECTORS
 from facesketch.inputs.images import Encoded, read_image
 from facesketch.recognition.matcher import Matcher
@@ -46,7 +46,7 @@ class Removal:
     related: list[Related]
 
 
-def remember_query(db: Connection, query: int, matcher: Matcher, vector: np.ndarray) -> None:
+def store_query_vector(db: Connection, query: int, matcher: Matcher, vector: np.ndarray) -> None:
     """Keep the vector of a query that is a photo, behind the identity of its matcher."""
     if db.execute("SELECT 1 FROM queries WHERE number = ? AND is_photo", [query]).fetchone():
         QUERY_VECTORS.replace(db, query, matcher.identity.encode() + as_stored(vector))
@@ -73,7 +73,7 @@ def describe_queries(database: Database, matcher: Matcher) -> None:
         except FacesketchError:
             continue  # it was erased meanwhile
         with database.writing() as db:
-            remember_query(db, query, matcher, vector)
+            store_query_vector(db, query, matcher, vector)
 
 
 def find_related(
@@ -84,13 +84,15 @@ def find_related(
     In a person's other bookings, only a copy of the same file is listed.
     """
     photos = targets.all_photos(db)
-    going = [one for photo in photos for one in stored(db, "photos.number", photo)]
+    going = [one for photo in photos for one in photos_where(db, "photos.number", photo)]
     owners, files = {one.person for one in going}, {one.file_mark for one in going}
     found: dict[tuple[int | None, int | None], Related] = {}
-    for twin in (twin for file in files for twin in stored(db, "file_mark", file)):
-        if twin not in going:
-            person = people.id_of(db, twin.person)
-            found[twin.photo, None] = Related(SAME_FILE, 1.0, twin.photo, person)
+    for existing in (
+        existing for file in files for existing in photos_where(db, "file_mark", file)
+    ):
+        if existing not in going:
+            person = people.id_of(db, existing.person)
+            found[existing.photo, None] = Related(SAME_FILE, 1.0, existing.photo, person)
     if not matcher:
         return list(found.values())
 
@@ -112,13 +114,13 @@ def find_related(
 
 def _like_photos(
     db: Connection, lookup: Lookup, query: np.ndarray, least: float
-) -> list[tuple[Stored, float]]:
+) -> list[tuple[EnrolledPhoto, float]]:
     """A search gives each person's best photo alone, and none that is held, so those are added."""
     best = lookup.find(db, query, _MOST_PEOPLE, ())
     alike = best.photos[best.scores >= least].tolist()
     others = {people.owner_of(db, people.booking_of(db, photo)) for photo in alike}
     others.update(people.with_held_bookings(db))
-    photos = {one.photo: one for person in others for one in stored(db, "person", person)}
+    photos = {one.photo: one for person in others for one in photos_where(db, "person", person)}
     rows = rows_of(db, np.array(list(photos), np.int64))
     scored = zip(rows.photos.tolist(), rows.scores(query).tolist(), strict=True)
     return [(photos[photo], score) for photo, score in scored if score >= least]
@@ -127,7 +129,7 @@ def _like_photos(
 def remove(
     database: Database,
     lookup: Lookup,
-    matchers: MatcherKeeper,
+    matchers: GalleryMatcher,
     targets: Targets,
     author: Author,
     *,
@@ -137,7 +139,7 @@ def remove(
     try:
         matcher = matchers.ready()
         describe_queries(database, matcher)
-        lookup.mend_index()
+        lookup.ensure_index()
     except FacesketchError as error:
         # Damage must not stop a removal, which may be the way to be rid of it.
         logger.warning("No like faces could be looked for: %s", error)

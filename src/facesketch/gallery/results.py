@@ -89,7 +89,7 @@ class Ranking:
     hidden: list[str]
     filtered: list[FilterCount]
     searched: int
-    beyond: list[str]
+    extrapolated: list[str]
     hit_rate: float | None
     miss_rates: MissRates | None
     scored: list[tuple[int, float, float]]
@@ -185,7 +185,7 @@ class SearchResult:
         return {**asdict(self), **said, **({} if self.shown else withheld)}
 
 
-def in_words(chance: float) -> str:
+def format_chance(chance: float) -> str:
     if chance < 0.001:
         return "under 0.1%"
     return "over 99%" if chance > 0.99 else f"{chance:.1%}" if chance < 0.1 else f"{chance:.0%}"

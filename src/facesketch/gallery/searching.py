@@ -17,9 +17,9 @@ from facesketch.gallery import lineage, log, matchers
 from facesketch.gallery.database import Database
 from facesketch.gallery.filters import Filter, Where, parse_filters
 from facesketch.gallery.lookup import Lookup
-from facesketch.gallery.removal import remember_query
+from facesketch.gallery.removal import store_query_vector
 from facesketch.gallery.results import MissRates, Ranking
-from facesketch.gallery.vault import mark
+from facesketch.gallery.vault import salted_hash
 from facesketch.inputs.images import Encoded, encode_image
 from facesketch.inputs.listing import fetch
 from facesketch.recognition.calibration import Calibration
@@ -33,7 +33,7 @@ _LIST_LENGTHS = (1, 10, 50)  # for which the miss rates are kept, beside the sea
 
 
 @dataclass(frozen=True)
-class Terms:
+class SearchOptions:
     """What is asked of a search, whatever its query. `Gallery.search` explains each."""
 
     top: int
@@ -41,7 +41,7 @@ class Terms:
     hide: list[str]
 
     @classmethod
-    def of(cls, top: int, where: Where | None, hide: str | Sequence[str]) -> "Terms":
+    def of(cls, top: int, where: Where | None, hide: str | Sequence[str]) -> "SearchOptions":
         if not 1 <= top <= MOST_CANDIDATES:
             raise SettingsError(f"top must be from 1 to {MOST_CANDIDATES}, not {top}")
         return cls(top, parse_filters(where), [hide] if isinstance(hide, str) else list(hide))
@@ -83,7 +83,7 @@ def probes_of(
     return probes
 
 
-def left_out(hide: Sequence[str], eyes: np.ndarray) -> np.ndarray | None:
+def hidden_pixels(hide: Sequence[str], eyes: np.ndarray) -> np.ndarray | None:
     """The frame's pixels in the regions `hide`, for a query whose file has these `eyes`."""
     in_file = [one for one in hide if one not in REGIONS and not one.startswith(IN_FRAME)]
     in_frame = [one.removeprefix(IN_FRAME) for one in hide if one not in in_file]
@@ -96,33 +96,37 @@ def left_out(hide: Sequence[str], eyes: np.ndarray) -> np.ndarray | None:
 
 
 def rank(
-    database: Database, lookup: Lookup, matcher: Matcher, probes: Sequence[Probe], terms: Terms
+    database: Database,
+    lookup: Lookup,
+    matcher: Matcher,
+    probes: Sequence[Probe],
+    options: SearchOptions,
 ) -> Ranking:
     drawn = [one.drawn for one in probes]
-    vectors = [matcher.embed(p.face, p.drawn, left_out(terms.hide, p.eyes)) for p in probes]
+    vectors = [matcher.embed(p.face, p.drawn, hidden_pixels(options.hide, p.eyes)) for p in probes]
     query = unit(np.mean(list(map(matcher.as_query, vectors, drawn)), axis=0))
-    lookup.mend_index()
+    lookup.ensure_index()
     with database.reading() as db:
         if db.execute("SELECT 1 FROM photos").fetchone():
             matchers.check_unchanged(db, matcher)
-        found = lookup.find(db, query, terms.top, terms.filters)
+        found = lookup.find(db, query, options.top, options.filters)
     calibration = matcher.calibration_for(all(drawn))
     chances = calibration.chances(found.scores, found.sample, found.searched)
-    beyond = {
+    extrapolated = {
         **calibration.limits(found.searched),
         "several queries were combined": len(probes) > 1,
-        "a region was left out": bool(terms.hide),
+        "a region was left out": bool(options.hide),
     }
     return Ranking(
         matcher=matcher,
         vectors=vectors,
-        top=terms.top,
-        hidden=terms.hide,
+        top=options.top,
+        hidden=options.hide,
         filtered=found.filtered,
         searched=found.searched,
-        beyond=[reason for reason, holds in beyond.items() if holds],
-        hit_rate=None if terms.hide else calibration.hit_rate(terms.top, found.searched),
-        miss_rates=_miss_rates(calibration, terms.top, found.searched),
+        extrapolated=[reason for reason, holds in extrapolated.items() if holds],
+        hit_rate=None if options.hide else calibration.hit_rate(options.top, found.searched),
+        miss_rates=_miss_rates(calibration, options.top, found.searched),
         scored=list(zip(*(a.tolist() for a in (found.photos, found.scores, chances)), strict=True)),
     )
 
@@ -136,7 +140,7 @@ def _miss_rates(calibration: Calibration, top: int, searched: int) -> MissRates 
     return MissRates(photos, missed) if missed else None
 
 
-def log_files(
+def log_search(
     db: Connection,
     probes: Sequence[Probe],
     ranking: Ranking,
@@ -157,7 +161,7 @@ def log_files(
         earlier = log.read(db, edit_of, top=0)
         edited, case = earlier.sketch, case or earlier.case
     number = log.record(db, ranking, case, operator)
-    if not (edited or afresh) and (same := log.same_queries(db, number, queries)):
+    if not (edited or afresh) and (same := log.find_same_queries(db, number, queries)):
         log.set_version(db, number, *same)
         return number
     sketch = edited or number
@@ -167,7 +171,7 @@ def log_files(
         query = log.add_query(db, number, place, one)
         # With a region left out it is not the whole face's vector; a removal makes that.
         if not ranking.hidden:
-            remember_query(db, query, ranking.matcher, vector)
+            store_query_vector(db, query, ranking.matcher, vector)
     lineage.add_version(
         db,
         sketch,
@@ -175,6 +179,6 @@ def log_files(
         action="file" if edited else "original",
         operator=operator,
         after_showing=any(flags) or (edited is not None and lineage.seen(db, sketch)),
-        picture_mark=mark(db, queries[0].origin.digests[0]) if len(queries) == 1 else None,
+        picture_hash=salted_hash(db, queries[0].origin.digests[0]) if len(queries) == 1 else None,
     )
     return number

@@ -69,8 +69,8 @@ def codes(kind: str, text: str) -> tuple[set[str], bool]:
     """The meanings of the words in `text`, and whether every word was understood."""
     vocabulary = VOCABULARIES[kind]
     # Split, N/A and W/O would read as codes.
-    told = [] if re.fullmatch(r"n/a|w/o", text, re.IGNORECASE) else words(text)
-    found = [vocabulary.get(word, set()) for word in told if word not in _SHADES]
+    tokens = [] if re.fullmatch(r"n/a|w/o", text, re.IGNORECASE) else words(text)
+    found = [vocabulary.get(word, set()) for word in tokens if word not in _SHADES]
     return set().union(*found), bool(found) and all(found)
 
 
@@ -168,9 +168,9 @@ def whole_years(text: str) -> list[Span]:
 def recorded_ages(text: str, today: date) -> list[Span]:
     """From an age, or from "25 in 2015", which is how one with a booking date is filtered."""
     age, _, year = text.partition(" in ")
-    since, doubt = (today.year - int(year), 1) if re.fullmatch(r"\d{4}", year) else (0, 0)
+    since, uncertainty = (today.year - int(year), 1) if re.fullmatch(r"\d{4}", year) else (0, 0)
     found = [span for span in whole_years(age) if _AGES[0] <= span.low <= _AGES[1]]
-    return [Span(span.low + since - doubt, span.high + since + doubt) for span in found]
+    return [Span(span.low + since - uncertainty, span.high + since + uncertainty) for span in found]
 
 
 def numbers(text: str) -> list[Span]:

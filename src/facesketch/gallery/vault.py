@@ -23,7 +23,7 @@ def overwrite(db: Connection, table: str, column: str, row: int) -> None:
         blob.write(bytes(len(blob)))
 
 
-def mark(db: Connection, thing: str | bytes, kind: str = "id") -> bytes:
+def salted_hash(db: Connection, thing: str | bytes, kind: str = "id") -> bytes:
     """A salted hash, which stands for some text, or for a file's hash, in ordinary tables."""
     (salt,) = db.execute("SELECT value FROM state WHERE name = 'salt'").fetchone()
     content = f"{kind} {printable(thing)}".encode() if isinstance(thing, str) else thing

@@ -47,15 +47,15 @@ def to_eight_bits(array: np.ndarray) -> np.ndarray:
 def square_size(image: Image.Image) -> tuple[int, int]:
     """The upright width and height once the pixels are square, as a fax's are not."""
     width, height = image.size
-    tallness = _tallness(image)
-    if not _is_stretched(image, max(tallness, 1 / tallness)):
-        tallness = 1
+    aspect = _pixel_aspect(image)
+    if not _is_stretched(image, max(aspect, 1 / aspect)):
+        aspect = 1
     if image.format == "TIFF" and _orientation(image) in _SIDEWAYS:
-        tallness = 1 / tallness  # Pillow gives a TIFF's size as it will be when upright
-    return round(width * max(1 / tallness, 1)), round(height * max(tallness, 1))
+        aspect = 1 / aspect  # Pillow gives a TIFF's size as it will be when upright
+    return round(width * max(1 / aspect, 1)), round(height * max(aspect, 1))
 
 
-def _tallness(image: Image.Image) -> float:
+def _pixel_aspect(image: Image.Image) -> float:
     """A stored pixel's height over its width."""
     with suppress(TypeError, ValueError, ZeroDivisionError, KeyError):
         if tags := getattr(image, "tag_v2", None):
@@ -83,7 +83,7 @@ def _orientation(image: Image.Image) -> int:
 def upright_srgb(
     image: Image.Image,
     colour_codes: tuple[int, int] | None = None,
-    mend: Callable[[Image.Image], Image.Image] = lambda image: image,
+    improve: Callable[[Image.Image], Image.Image] = lambda image: image,
 ) -> np.ndarray:
     """The pixels of `image`, as a person should see them.
 
@@ -95,8 +95,8 @@ def upright_srgb(
     orientation, profile = _orientation(image), image.info.get("icc_profile")
     if nclx := image.info.get("nclx_profile"):
         colour_codes = nclx["color_primaries"], nclx["transfer_characteristics"]
-    stretched = sorted(size) != sorted(image.size) and _tallness(image) != 1
-    image = _in_eight_bits(mend(image))
+    stretched = sorted(size) != sorted(image.size) and _pixel_aspect(image) != 1
+    image = _in_eight_bits(improve(image))
     grey = image.mode in ("1", "L", "LA")
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
     if image.mode == "LAB":

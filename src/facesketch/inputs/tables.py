@@ -33,7 +33,7 @@ class _Header:
     grid: _Grid
     row: int
     columns: list[str]
-    likeness: tuple[int, int]  # how much it looks like a header, and not like a title or data
+    score: tuple[int, int]  # how much it looks like a header, and not like a title or data
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def read_table(source: PathLike | Encoded, keys: Collection[str]) -> Table:
         for grids in _sheets(source, name):
             headers = [header for grid in grids for header in _possible_headers(grid, wanted)]
             if headers:
-                return _table(name, max(headers, key=lambda header: header.likeness))
+                return _table(name, max(headers, key=lambda header: header.score))
     except FacesketchError:
         raise
     except OSError as error:
@@ -113,10 +113,12 @@ def _possible_headers(grid: _Grid, wanted: list[str]) -> Iterable[_Header]:
             found = True
             words = sum(bool(re.fullmatch(r"\D+\d?", column)) for column in columns)
             words += not columns[0]  # a column of row numbers often has no name
-            yield _Header(grid, number, columns + [""] * _spare(row, cells), (words, -ranks[0]))
+            yield _Header(
+                grid, number, columns + [""] * _trailing_blanks(row, cells), (words, -ranks[0])
+            )
 
 
-def _spare(row: list[str], cells: list[str]) -> int:
+def _trailing_blanks(row: list[str], cells: list[str]) -> int:
     """How many blank cells end a header. What is under them is ignored, as a margin's notes."""
     return max(min(len(row), MAX_COLUMNS) - len(cells), 0)
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from facesketch.cases.catalogue import CaseSummary, LogEntry
 from facesketch.cases.export import export
-from facesketch.cases.report import Contents, Part
+from facesketch.cases.report import ReportOptions, ReportPart
 from facesketch.web.searching import Casework
 from facesketch.web.workspace import Number, Shared
 
@@ -22,7 +22,7 @@ Kind = Literal["pdf", "html", "csv"]
 _MEDIA_TYPES = {"pdf": "application/pdf", "html": "text/html", "csv": "text/csv"}
 
 
-class Wanted(BaseModel):
+class ListQuery(BaseModel):
     text: str = Field("", description="A number, or words of a case, an operator or a file name")
     by: str = Field("", description="Words of an operator's name")
     since: str | None = None
@@ -40,27 +40,27 @@ class Review(BaseModel):
     as_shortlisted: bool = Field(False, description="Compared as shortlisted, not as searched here")
 
 
-def _contents(
+def _report_options(
     detail: Annotated[list[str] | None, Query(description="To print; by default all")] = None,
     no_details: bool = False,
     others: Annotated[str | None, Query(description="none, faces or details")] = None,
     paper: str = "A4",
-) -> Contents:
-    return Contents([] if no_details else detail, others, paper)
+) -> ReportOptions:
+    return ReportOptions([] if no_details else detail, others, paper)
 
 
-Chosen = Annotated[Contents, Depends(_contents)]
+Options = Annotated[ReportOptions, Depends(_report_options)]
 
 
 @router.get("/cases")
-def find_cases(cases: Casework, wanted: Annotated[Wanted, Query()]) -> list[CaseSummary]:
-    return cases.find(**wanted.arguments())
+def find_cases(cases: Casework, query: Annotated[ListQuery, Query()]) -> list[CaseSummary]:
+    return cases.find(**query.arguments())
 
 
 @router.get("/log")
-def find_searches(cases: Casework, wanted: Annotated[Wanted, Query()]) -> list[LogEntry]:
+def find_searches(cases: Casework, query: Annotated[ListQuery, Query()]) -> list[LogEntry]:
     """Searches and sittings, without their candidates."""
-    return cases.find_searches(**wanted.arguments())
+    return cases.find_searches(**query.arguments())
 
 
 @router.get("/cases/{number}")
@@ -113,24 +113,28 @@ def read_reviews(cases: Casework, number: Number, person: Number) -> None:
     cases.case_of(number).read_reviews(person)
 
 
-async def _report(shared: Shared, part: Part, name: str, kind: str, contents: Contents) -> Response:
-    content = await shared.workload.run(lambda _: export([part], kind, contents))
+async def _report(
+    shared: Shared, part: ReportPart, name: str, kind: str, options: ReportOptions
+) -> Response:
+    content = await shared.workload.run(lambda _: export([part], kind, options))
     saved = {"Content-Disposition": f'attachment; filename="{name}.{kind}"'}
     return Response(content, media_type=_MEDIA_TYPES[kind], headers=saved)
 
 
 @router.get("/cases/{number}/report.{kind}", response_class=Response)
 async def case_report(
-    shared: Shared, cases: Casework, number: Number, kind: Kind, contents: Chosen
+    shared: Shared, cases: Casework, number: Number, kind: Kind, options: Options
 ) -> Response:
     """This counts as reading the reviews."""
-    return await _report(shared, Part(cases.case(number), []), f"case-{number}", kind, contents)
+    return await _report(
+        shared, ReportPart(cases.case(number), []), f"case-{number}", kind, options
+    )
 
 
 @router.get("/searches/{number}/report.{kind}", response_class=Response)
 async def search_report(
-    shared: Shared, cases: Casework, number: Number, kind: Kind, contents: Chosen
+    shared: Shared, cases: Casework, number: Number, kind: Kind, options: Options
 ) -> Response:
     """This counts as showing the candidates, and as reading the reviews."""
     (part,) = cases.parts([number])
-    return await _report(shared, part, f"search-{number}", kind, contents)
+    return await _report(shared, part, f"search-{number}", kind, options)

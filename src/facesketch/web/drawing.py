@@ -17,8 +17,8 @@ from facesketch.portrait.photos.colouring import HAIR_COLOURS, SKIN_TONES
 from facesketch.portrait.sheet import check_format
 from facesketch.style.picture import Picture
 from facesketch.web.previews import image_response
-from facesketch.web.shelf import BUILTIN
-from facesketch.web.wording import for_page
+from facesketch.web.style_folder import BUILTIN
+from facesketch.web.wording import page_message
 from facesketch.web.workload import PRINT_COST
 from facesketch.web.workspace import Shared
 
@@ -85,12 +85,12 @@ async def draw(
     def work(files: list[Encoded]) -> Response:
         picture = Picture.of(to, mask=files[-1], **settings) if mask else unmasked
         source = [one.only(files[0]) for one in choices] if len(choices) > 1 else files[0]
-        sheet = shared.shelf.get(style).draw(picture, source)
+        sheet = shared.style_folder.get(style).draw(picture, source)
         if before:
             return image_response(encode_image(sheet.before(), ".jpg"))
         formats = [name for name in _MEDIA_TYPES if f".{name}" in picture.formats]
         headers = {
-            "X-Remarks": json.dumps([*map(for_page, sheet.remarks)]),
+            "X-Remarks": json.dumps([*map(page_message, sheet.remarks)]),
             "X-Formats": json.dumps(formats),
         }
         if any(message_of(one).remedy is Remedy.CHOOSE_ANOTHER_FACE for one in sheet.remarks):

@@ -14,19 +14,19 @@ from facesketch.faces.face import Choice
 from facesketch.gallery.enrolment import Enrolment
 from facesketch.gallery.gallery import Gallery
 from facesketch.gallery.metadata import Matched, Metadata
-from facesketch.gallery.placing import Outcome
+from facesketch.gallery.placement import Outcome
 from facesketch.inputs.listing import list_uploads, passed_over_summary
 from facesketch.web.batches import Batch, HeldUpload
 from facesketch.web.jobs import Job
-from facesketch.web.people import Signed
-from facesketch.web.wording import for_page
+from facesketch.web.people import Attributed
+from facesketch.web.wording import page_message
 from facesketch.web.workspace import Shared
 
 router = APIRouter(tags=["Gallery"])
 _MENDED_BY_HAND = "eyes", "face", "kind"  # the settings that one photo can be given afterwards
 
 
-class Enrolling(Signed):
+class EnrolRequest(Attributed):
     batch: str
     file_column: str | None = None
     person_column: str | None = None
@@ -42,7 +42,7 @@ class Enrolling(Signed):
     keep: Annotated[bool, Field(description="Hold on to the files that are not done")] = False
 
 
-class Mending(Signed):
+class EyesRequest(Attributed):
     upload: str
     eyes: str
     kind: str | None = None
@@ -64,16 +64,16 @@ class _Run:
 
     gallery: Gallery
     batch: Batch
-    asked: Enrolling
+    request: EnrolRequest
     summary: Enrolment = field(default_factory=Enrolment)
     mendable: dict[str, Outcome] = field(default_factory=dict)  # by the upload's ID
     table: Metadata | None = None
 
     def work(self, job: Job) -> None:
-        asked, photos = self.asked, self.batch.of("photos")
+        request, photos = self.request, self.batch.of("photos")
         by_name = {one.name: one for one in photos}
 
-        def hear(outcome: Outcome) -> None:
+        def record_outcome(outcome: Outcome) -> None:
             self.summary.add(outcome)
             remedy = message_of(outcome.message).remedy
             if remedy and remedy.setting in _MENDED_BY_HAND and outcome.source in by_name:
@@ -81,18 +81,18 @@ class _Run:
 
         try:
             self.table = self._read_table(photos)
-            self.summary = self._enrol(photos, asked.eyes, report=hear)
+            self.summary = self._enrol(photos, request.eyes, report=record_outcome)
         finally:
             job.result = self.report()  # a cancelled job too tells what it did
-        if asked.keep and not asked.dry_run:
+        if request.keep and not request.dry_run:
             self.batch.keep_only(one for one in photos if one.id in self.mendable)
 
-    def mend(self, asked: Mending) -> None:
-        upload, outcomes = self.batch.with_id(asked.upload), list[Outcome]()
-        if not (before := self.mendable.get(upload.id)) or self.asked.dry_run:
+    def enrol_by_eyes(self, request: EyesRequest) -> None:
+        upload, outcomes = self.batch.with_id(request.upload), list[Outcome]()
+        if not (before := self.mendable.get(upload.id)) or self.request.dry_run:
             raise NotFoundError("it does not wait for its face to be picked", upload.name)
-        own = asked.model_dump(include={"operator", "kind"}, exclude_none=True)
-        self._enrol([upload], asked.eyes, report=outcomes.append, aligned=False, **own)
+        own = request.model_dump(include={"operator", "kind"}, exclude_none=True)
+        self._enrol([upload], request.eyes, report=outcomes.append, aligned=False, **own)
         if failed := next((one for one in outcomes if one.status == "failed"), None):
             raise FaceError(failed.message)
         del self.mendable[upload.id]
@@ -108,53 +108,53 @@ class _Run:
         too_large = [f"{name}: the file is over 100 MB" for name in self.batch.too_large]
         return {
             "counts": summary.counts + Counter(failed=len(too_large)),
-            "notes": [*map(for_page, summary.notes)],
-            "failures": [*map(for_page, too_large + summary.failures)],
-            "held": [*map(for_page, summary.held)],
-            "passed_over": [*map(for_page, summary.passed_over)],
+            "notes": [*map(page_message, summary.notes)],
+            "failures": [*map(page_message, too_large + summary.failures)],
+            "held": [*map(page_message, summary.held)],
+            "passed_over": [*map(page_message, summary.passed_over)],
             "passed_over_summary": passed_over_summary(summary.passed_over),
             "mendable": [
-                {"upload": upload, "name": outcome.source, "message": for_page(outcome.message)}
+                {"upload": upload, "name": outcome.source, "message": page_message(outcome.message)}
                 for upload, outcome in self.mendable.items()
             ],
         }
 
     def _read_table(self, photos: list[HeldUpload]) -> Metadata | None:
-        tables, asked = self.batch.of("table"), self.asked
+        tables, request = self.batch.of("table"), self.request
         if len(tables) > 1:
             raise SettingsError("an enrolment takes one table, but several were sent")
-        columns = asked.file_column, asked.person_column, asked.dates, asked.booking_column
+        columns = request.file_column, request.person_column, request.dates, request.booking_column
         files = [Path(one.name) for one in list_uploads(photos, transactions=True)[0]]
         return _BatchTable(tables[0].read(), *columns, files) if tables else None
 
     def _enrol(self, photos: list[HeldUpload], eyes: str | None, **changes: Any) -> Enrolment:
         names = {"person", "by_folder", "aligned", "kind", "dry_run", "readmit"}
-        settings = self.asked.model_dump(include={*names, "operator", "reason"}) | changes
+        settings = self.request.model_dump(include={*names, "operator", "reason"}) | changes
         placed = Choice.typed(False, eyes, None).eyes
         return self.gallery.enroll(photos, metadata=self.table, eyes=placed, **settings)
 
 
 @router.post("/enrolments")
-def enroll(shared: Shared, asked: Enrolling) -> dict[str, str]:
+def enroll(shared: Shared, request: EnrolRequest) -> dict[str, str]:
     """A job that enrols a batch's photos, with its table if it has one.
 
     It uses the batch up, unless you `keep` it: then a dry run or an interrupted enrolment leaves
     all the files, and a finished one those that the result lists as `mendable`.
     """
-    batch = shared.store.batch(asked.batch)
-    run = _Run(shared.gallery, batch, asked)
-    job = Job("enrolment", run.work, asked.model_dump())
-    started = shared.store.start(job, batch, consuming=not asked.keep)
+    batch = shared.store.batch(request.batch)
+    run = _Run(shared.gallery, batch, request)
+    job = Job("enrolment", run.work, request.model_dump())
+    started = shared.store.start(job, batch, consuming=not request.keep)
     batch.work = run
     return started
 
 
 @router.post("/enrolments/{batch}/faces")
-def enroll_by_eyes(shared: Shared, batch: str, asked: Mending) -> None:
+def enroll_by_eyes(shared: Shared, batch: str, request: EyesRequest) -> None:
     """Enrol a mendable photo by these eyes, with its enrolment's table and settings."""
     held = shared.store.batch(batch)
     with shared.changing:
         if not (isinstance(held.work, _Run) and held.job and held.job.state == "done"):
             raise NotFoundError("this batch has no finished enrolment")
-        held.work.mend(asked)
+        held.work.enrol_by_eyes(request)
         held.job.result = held.work.report()

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import Any
 
-from facesketch.errors import FacesketchError, described
+from facesketch.errors import FacesketchError, describe_unexpected
 from facesketch.execution.progress import watching
-from facesketch.web.wording import for_page
+from facesketch.web.wording import page_message
 
 log = logging.getLogger("facesketch")
 
@@ -57,9 +57,9 @@ class Job:
 
     def to_json(self, *, with_result: bool = True) -> dict[str, Any]:
         names = "id", "kind", "settings", "state", "label", "done", "total", "error", "cancelling"
-        said = {name: getattr(self, name) for name in names}
-        ended = said["state"] != "running"
-        return {**said, "result": self.result if ended and with_result else None}
+        fields = {name: getattr(self, name) for name in names}
+        ended = fields["state"] != "running"
+        return {**fields, "result": self.result if ended and with_result else None}
 
     def _run(self) -> None:
         state = "failed"
@@ -70,10 +70,10 @@ class Job:
         except _Cancelled:
             state = "cancelled"
         except (FacesketchError, OSError) as error:
-            self.error = for_page(error)
+            self.error = page_message(error)
         except Exception as error:
             log.debug("A job failed.", exc_info=True)
-            self.error = described(error)
+            self.error = describe_unexpected(error)
         self._end(state)
 
     def _end(self, state: str) -> None:

@@ -17,7 +17,7 @@ from facesketch.inputs.listing import list_uploads
 from facesketch.reports import data_url
 from facesketch.style.pairs import Pair, look_swapped
 from facesketch.web.batches import Batch, HeldUpload
-from facesketch.web.wording import for_page
+from facesketch.web.wording import page_message
 
 _THUMBNAIL = 120, 150  # pixels
 _THUMBNAIL_QUALITY = 80
@@ -63,23 +63,23 @@ def aligned(sides: Sides) -> Pair:
 
 def _inspected(sides: Sides) -> dict[str, Any]:
     """What the page shows of a pair. One with `problems` cannot be trained on."""
-    said: dict[str, Any] = {"problems": [], "remark": "", "swapped": False}
+    review: dict[str, Any] = {"problems": [], "remark": "", "swapped": False}
     faces = []
     for kind, side in zip(("photo", "sketch"), sides, strict=True):
-        said |= {kind: side.upload.name, f"{kind}_upload": side.upload.id}
-        said |= {f"{kind}_eyes": side.eyes, f"{kind}_thumbnail": None}
+        review |= {kind: side.upload.name, f"{kind}_upload": side.upload.id}
+        review |= {f"{kind}_eyes": side.eyes, f"{kind}_thumbnail": None}
         try:
             faces.append(side.face())
         except FacesketchError as error:
-            said["problems"].append(for_page(error))
+            review["problems"].append(page_message(error))
             continue
         small = cv2.resize(faces[-1].as_found(), _THUMBNAIL, interpolation=cv2.INTER_AREA)
-        said[f"{kind}_thumbnail"] = data_url(encode_image(small, ".jpg", _THUMBNAIL_QUALITY))
+        review[f"{kind}_thumbnail"] = data_url(encode_image(small, ".jpg", _THUMBNAIL_QUALITY))
     if len(faces) == 2:
         pair = Pair.of(*faces)
         remark = "the photo and the sketch look swapped" if pair.swapped else pair.remark
-        said |= {"swapped": pair.swapped, "remark": for_page(remark)}
-    return said
+        review |= {"swapped": pair.swapped, "remark": page_message(remark)}
+    return review
 
 
 class PairReview:
@@ -103,24 +103,24 @@ class PairReview:
             pairing = pair_by_table([*photos], [*sketches], tables[0].read())
         else:
             pairing = pair_files([*photos], [*sketches])
-        self._problems += map(for_page, pairing.problems)
+        self._problems += map(page_message, pairing.problems)
         found = [(photos[photo], sketches[sketch]) for photo, sketch in pairing.pairs]
         inspected = Threads().map(_inspected, found, "Aligning")
         self._pairs = {pair["photo"]: pair for pair in inspected}
 
-    def pair(self, asked: NamedPair) -> dict[str, Any]:
+    def pair(self, request: NamedPair) -> dict[str, Any]:
         """Pair two files, in place of any pairs that they were in. Eyes that were set stay."""
-        if asked.photo not in self._photos or asked.sketch not in self._sketches:
+        if request.photo not in self._photos or request.sketch not in self._sketches:
             raise PairingError("a pair needs one of this batch's photos, and one of its sketches")
-        photo, sketch = self._photos[asked.photo], self._sketches[asked.sketch]
-        photo = replace(photo, eyes=asked.photo_eyes or photo.eyes)
-        sketch = replace(sketch, eyes=asked.sketch_eyes or sketch.eyes)
+        photo, sketch = self._photos[request.photo], self._sketches[request.sketch]
+        photo = replace(photo, eyes=request.photo_eyes or photo.eyes)
+        sketch = replace(sketch, eyes=request.sketch_eyes or sketch.eyes)
         inspected = _inspected((photo, sketch))
         with self._lock:
-            self._photos[asked.photo], self._sketches[asked.sketch] = photo, sketch
-            self._pairs[asked.photo] = inspected
+            self._photos[request.photo], self._sketches[request.sketch] = photo, sketch
+            self._pairs[request.photo] = inspected
             for name, other in list(self._pairs.items()):
-                if other["sketch"] == asked.sketch and name != asked.photo:
+                if other["sketch"] == request.sketch and name != request.photo:
                     del self._pairs[name]
         return inspected
 
@@ -155,5 +155,5 @@ class PairReview:
     def _taken(self, batch: Batch, role: str) -> dict[str, Side]:
         """The pictures in one role, by name."""
         taken, others = list_uploads(batch.of(role))
-        self._passed_over += map(for_page, others)
+        self._passed_over += map(page_message, others)
         return {one.name: Side(batch.named(role, one.name)) for one in taken}

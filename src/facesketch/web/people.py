@@ -17,21 +17,21 @@ from facesketch.gallery.people import Person
 from facesketch.gallery.removal import Removal
 from facesketch.inputs.images import Encoded, encode_image
 from facesketch.web.previews import image_response
-from facesketch.web.shelf import BUILTIN
+from facesketch.web.style_folder import BUILTIN
 from facesketch.web.workspace import Number, Shared, Workspace
 
 router = APIRouter(tags=["Gallery"])
-Shown = dict[str, Any]
+PersonJson = dict[str, Any]
 
 
-class Signed(BaseModel):
+class Attributed(BaseModel):
     """Who is making a change, and why, for the history."""
 
     operator: str | None = None
     reason: str = ""
 
 
-class Checked(Signed):
+class CheckedChange(Attributed):
     """A change that is refused if somebody it concerns is no longer as its author saw them."""
 
     seen: Annotated[
@@ -43,29 +43,29 @@ class Checked(Signed):
         return self.model_dump(exclude={"seen", *others})
 
 
-class Change(Checked):
+class UpdateRequest(CheckedChange):
     id: str
     details: dict[str, str] = {}
     rename: str | None = None
 
 
-class Merging(Checked):
+class MergeRequest(CheckedChange):
     ids: list[str]
     into: str
 
 
-class Moving(Checked):
+class MoveRequest(CheckedChange):
     to: str
     photo: Number | None = None
     booking: str | None = None
 
 
-class Accepting(Checked):
+class AcceptRequest(CheckedChange):
     photo: Number
     to: str | None = None
 
 
-class Removing(Checked):
+class RemoveRequest(CheckedChange):
     ids: list[str] = []
     bookings: list[str] = []
     photos: list[Number] = []
@@ -75,23 +75,23 @@ class Removing(Checked):
     dry_run: bool = False
 
 
-def _shown(person: Person) -> Shown:
+def _as_json(person: Person) -> PersonJson:
     """A person, with a `revision` that changes whenever anything about them does."""
     record = asdict(person)
     return {**record, "revision": hashlib.sha256(json.dumps(record).encode()).hexdigest()[:16]}
 
 
-def _with_id(gallery: Gallery, person: str) -> Shown | None:
+def _with_id(gallery: Gallery, person: str) -> PersonJson | None:
     try:
-        return _shown(gallery.person(person))
+        return _as_json(gallery.person(person))
     except NotFoundError:
         return None
 
 
 @contextmanager
-def _unless_stale(shared: Workspace, asked: Checked) -> Iterator[Gallery]:
+def _unless_stale(shared: Workspace, request: CheckedChange) -> Iterator[Gallery]:
     with shared.changing:
-        for person, revision in asked.seen.items():
+        for person, revision in request.seen.items():
             if (_with_id(shared.gallery, person) or {}).get("revision") != revision:
                 raise GalleryError(
                     f"the record of {person} was changed meanwhile, so nothing was done; "
@@ -110,69 +110,69 @@ def people(
     """
     page = shared.gallery.page(find, after, limit + 1)
     return {
-        "people": [_shown(person) for person in page[:limit]],
+        "people": [_as_json(person) for person in page[:limit]],
         "next": page[limit - 1].id if len(page) > limit else None,
         "exact": _with_id(shared.gallery, find),
     }
 
 
 @router.get("/people/{number}")
-def person(shared: Shared, number: Number) -> Shown:
+def person(shared: Shared, number: Number) -> PersonJson:
     """A person with their bookings. The number stays theirs whatever becomes of their ID."""
-    return _shown(shared.gallery.person(number))
+    return _as_json(shared.gallery.person(number))
 
 
 @router.get("/photos/{photo}/person")
-def person_with(shared: Shared, photo: Number) -> Shown:
+def person_with(shared: Shared, photo: Number) -> PersonJson:
     """The person who has this photo."""
-    return _shown(shared.gallery.person_with(photo))
+    return _as_json(shared.gallery.person_with(photo))
 
 
 @router.patch("/people")
-def update(shared: Shared, change: Change) -> Shown:
+def update(shared: Shared, change: UpdateRequest) -> PersonJson:
     """Correct some of a person's details, where a blank clears one, or give them another ID."""
     with _unless_stale(shared, change) as gallery:
-        return _shown(gallery.update(change.id, **change.settings("id")))
+        return _as_json(gallery.update(change.id, **change.settings("id")))
 
 
 @router.get("/held")
-def held(shared: Shared) -> list[Shown]:
+def held(shared: Shared) -> list[PersonJson]:
     """The people who have a booking that waits for a decision."""
-    return [_shown(person) for person in shared.gallery.held()]
+    return [_as_json(person) for person in shared.gallery.held()]
 
 
 @router.post("/acceptances")
-def accept(shared: Shared, asked: Accepting) -> Shown:
+def accept(shared: Shared, request: AcceptRequest) -> PersonJson:
     """Let a held photo and its booking join the person they came for, or the ID `to`."""
-    with _unless_stale(shared, asked) as gallery:
-        return _shown(gallery.accept(**asked.settings()))
+    with _unless_stale(shared, request) as gallery:
+        return _as_json(gallery.accept(**request.settings()))
 
 
 @router.post("/moves")
-def move(shared: Shared, asked: Moving) -> Shown:
+def move(shared: Shared, request: MoveRequest) -> PersonJson:
     """Give one photo, or one booking with its details, to another ID."""
-    with _unless_stale(shared, asked) as gallery:
-        return _shown(gallery.move(**asked.settings()))
+    with _unless_stale(shared, request) as gallery:
+        return _as_json(gallery.move(**request.settings()))
 
 
 @router.post("/merges")
-def merge(shared: Shared, asked: Merging) -> Shown:
+def merge(shared: Shared, request: MergeRequest) -> PersonJson:
     """Give these people's bookings to the person `into`."""
-    with _unless_stale(shared, asked) as gallery:
-        return _shown(gallery.merge(*asked.ids, **asked.settings("ids")))
+    with _unless_stale(shared, request) as gallery:
+        return _as_json(gallery.merge(*request.ids, **request.settings("ids")))
 
 
 @router.post("/removals")
-def remove(shared: Shared, asked: Removing) -> Removal:
+def remove(shared: Shared, request: RemoveRequest) -> Removal:
     """Erase people, bookings, photos or logged queries for good, and list what may be theirs too.
 
     Beside `bookings` or `photos`, the `ids` only say whose those must be.
     """
-    with _unless_stale(shared, asked) as gallery:
-        if asked.related_photos:
-            shared_settings = asked.model_dump(include={"dry_run", "operator", "reason"})
-            gallery.remove(photos=asked.related_photos, **shared_settings)
-        return gallery.remove(*asked.ids, **asked.settings("ids", "related_photos"))
+    with _unless_stale(shared, request) as gallery:
+        if request.related_photos:
+            shared_settings = request.model_dump(include={"dry_run", "operator", "reason"})
+            gallery.remove(photos=request.related_photos, **shared_settings)
+        return gallery.remove(*request.ids, **request.settings("ids", "related_photos"))
 
 
 @router.get("/history")
@@ -204,7 +204,7 @@ async def portrait_sketch(shared: Shared, photo: Number, style: str = BUILTIN) -
         if (held := shared.gallery.portrait(photo)) is None:
             return None
         return encode_image(
-            shared.shelf.get(style).sketch(Encoded("photo", held), aligned=True, size=600)
+            shared.style_folder.get(style).sketch(Encoded("photo", held), aligned=True, size=600)
         )
 
     return image_response(await shared.workload.run(work))

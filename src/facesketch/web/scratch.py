@@ -12,7 +12,7 @@ _LOCK, _LOCK_WAS_TAKEN = "lock", "started"
 
 
 @contextmanager
-def own_scratch() -> Iterator[None]:
+def private_temporary_folder() -> Iterator[None]:
     """Keep all of this process's temporary files in one private folder while the block runs."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError, sqlite3.Error):  # it is another user's, or its server still runs

@@ -22,7 +22,7 @@ async def _casework(shared: Shared, operator: str | None = None) -> Cases:
 Casework = Annotated[Cases, Depends(_casework)]
 
 
-class Asked:
+class SearchForm:
     """The form of a search or of a sitting. Its query is some pictures, or a stored `sketch`."""
 
     def __init__(
@@ -43,21 +43,26 @@ class Asked:
     ) -> None:
         self.cases, self.sketch, self.kind = Cases(shared.gallery, operator), sketch, kind
         self.uploads = shared.store.given(images, uploads) if sketch is None else []
-        self.terms: dict[str, Any] = {"top": top, "where": where, "hide": hide or (), "case": case}
+        self.options: dict[str, Any] = {
+            "top": top,
+            "where": where,
+            "hide": hide or (),
+            "case": case,
+        }
         self._aligned, self._eyes, self._face = aligned, eyes or [], face
 
     def faces(self, files: list[Encoded]) -> list[Face]:
-        marks = [*self._eyes, *[None] * len(files)]
+        typed_eyes = [*self._eyes, *[None] * len(files)]
         return [
             Choice.typed(self._aligned, own, self._face).only(file)
-            for file, own in zip(files, marks, strict=False)
+            for file, own in zip(files, typed_eyes, strict=False)
         ]
 
 
 @router.post("/searches")
 async def search(
     shared: Shared,
-    asked: Annotated[Asked, Depends()],
+    form: Annotated[SearchForm, Depends()],
     version: Annotated[Number | None, Form(description="Of the sketch; else its latest")] = None,
     edit_of: Annotated[Number | None, Form(description="The search that this edits")] = None,
     show: Annotated[bool, Form(description="False withholds the candidates")] = True,
@@ -65,14 +70,14 @@ async def search(
     """Search with one or more sketches of one suspect, and log it."""
 
     def work(files: list[Encoded]) -> SearchResult:
-        if asked.sketch is not None:
-            return asked.cases.search(asked.sketch, version=version, show=show, **asked.terms)
-        faces, operator = asked.faces(files), asked.cases.operator
+        if form.sketch is not None:
+            return form.cases.search(form.sketch, version=version, show=show, **form.options)
+        faces, operator = form.faces(files), form.cases.operator
         return shared.gallery.search(
-            faces, kind=asked.kind, operator=operator, edit_of=edit_of, show=show, **asked.terms
+            faces, kind=form.kind, operator=operator, edit_of=edit_of, show=show, **form.options
         )
 
-    return (await shared.workload.run(work, asked.uploads)).to_json()
+    return (await shared.workload.run(work, form.uploads)).to_json()
 
 
 @router.get("/searches")
@@ -83,7 +88,7 @@ def log(
     return [result.to_json() for result in shared.gallery.searches(before, limit)]
 
 
-def in_its_case(cases: Cases, result: SearchResult) -> dict[str, Any]:
+def with_case(cases: Cases, result: SearchResult) -> dict[str, Any]:
     """A result, with its candidates and its case's shortlist as the gallery has them now."""
     case = cases.case_of(result.number)
     return {
@@ -102,7 +107,7 @@ def entry(cases: Casework, number: Number) -> dict[str, Any]:
     sketch = cases.sketch(result.sketch)
     flagged = next((one.number for one in sketch.versions if one.after_showing), None)
     about = {"latest": sketch.versions[-1].number, "flagged_from": flagged, "seen": sketch.seen}
-    return {**in_its_case(cases, result), **about, "edits": cases.entry(number).edits}
+    return {**with_case(cases, result), **about, "edits": cases.entry(number).edits}
 
 
 @router.post("/searches/{number}/showing")

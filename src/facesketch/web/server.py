@@ -36,8 +36,8 @@ from facesketch.web import (
     uploads,
 )
 from facesketch.web.guard import Guard
-from facesketch.web.scratch import own_scratch
-from facesketch.web.shelf import BUILTIN, Shelf
+from facesketch.web.scratch import private_temporary_folder
+from facesketch.web.style_folder import BUILTIN, StyleFolder
 from facesketch.web.wording import explained
 from facesketch.web.workspace import Shared, Workspace
 
@@ -65,7 +65,7 @@ def state(shared: Shared) -> dict[str, Any]:
         "people": len(shared.gallery),
         "columns": shared.gallery.columns(),
         "working": shared.store.working(),
-        "styles": [BUILTIN, *shared.shelf.files()],
+        "styles": [BUILTIN, *shared.style_folder.files()],
         **drawing.CHOICES,
         "regions": list(REGIONS),
         "notice": NOTICE,
@@ -118,7 +118,11 @@ def _stop_cleanly_on_signals() -> None:
 
 
 def run(
-    folder: Path | None, shelf: Path | None, host: str, port: int, announce: Callable[[str], None]
+    folder: Path | None,
+    style_folder: Path | None,
+    host: str,
+    port: int,
+    announce: Callable[[str], None],
 ) -> None:
     """Serve until interrupted. `announce` gets the address, with its token, once it answers."""
     if host in ("", "0.0.0.0", "::"):
@@ -130,9 +134,16 @@ def run(
     # Or each small answer would wait 40 ms for the client's delayed acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     _stop_cleanly_on_signals()
-    with listener, own_scratch(), Gallery(folder) if folder else starter_gallery() as gallery:
-        shelf = shelf or platformdirs.user_data_path("facesketch") / "styles"
-        workspace, token = Workspace(gallery, Shelf(shelf), not folder), secrets.token_urlsafe(24)
+    with (
+        listener,
+        private_temporary_folder(),
+        Gallery(folder) if folder else starter_gallery() as gallery,
+    ):
+        style_folder = style_folder or platformdirs.user_data_path("facesketch") / "styles"
+        workspace, token = (
+            Workspace(gallery, StyleFolder(style_folder), not folder),
+            secrets.token_urlsafe(24),
+        )
         port = listener.getsockname()[1]
         names = {host.lower(), "localhost"}
         hosts = {f"{name}:{port}" for name in names} | (names if port == 80 else set())

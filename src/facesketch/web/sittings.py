@@ -11,7 +11,7 @@ from facesketch.cases.sittings import Progress
 from facesketch.errors import SettingsError
 from facesketch.inputs.images import Encoded, encode_image
 from facesketch.web.previews import image_response
-from facesketch.web.searching import Asked, Casework, in_its_case
+from facesketch.web.searching import Casework, SearchForm, with_case
 from facesketch.web.workspace import Number, Shared
 
 router = APIRouter(tags=["Refine"])
@@ -29,16 +29,16 @@ class Step(BaseModel):
 
 
 @router.post("/sittings")
-async def begin(shared: Shared, asked: Annotated[Asked, Depends()]) -> dict[str, int]:
+async def begin(shared: Shared, form: Annotated[SearchForm, Depends()]) -> dict[str, int]:
     """Start to edit a picture, or a stored sketch. No candidate is shown."""
-    if len(asked.uploads) > 1:
+    if len(form.uploads) > 1:
         raise SettingsError("a sitting edits one sketch, but there are several")
 
     def work(files: list[Encoded]) -> int:
-        sketch = asked.faces(files)[0] if asked.sketch is None else asked.sketch
-        return asked.cases.begin_sitting(sketch, kind=asked.kind, **asked.terms).number
+        sketch = form.faces(files)[0] if form.sketch is None else form.sketch
+        return form.cases.begin_sitting(sketch, kind=form.kind, **form.options).number
 
-    return {"number": await shared.workload.run(work, asked.uploads)}
+    return {"number": await shared.workload.run(work, form.uploads)}
 
 
 @router.get("/sittings/{number}")
@@ -63,7 +63,7 @@ def step(cases: Casework, number: Number, step: Step) -> Progress:
 @router.post("/sittings/{number}/showing")
 async def show(shared: Shared, cases: Casework, number: Number) -> dict[str, Any]:
     """Rank the latest version. The log notes that its candidates were shown."""
-    return await shared.workload.run(lambda _: in_its_case(cases, cases.sitting(number).show()))
+    return await shared.workload.run(lambda _: with_case(cases, cases.sitting(number).show()))
 
 
 @router.get("/sketches/{sketch}/versions/{version}", response_class=Response)

@@ -21,7 +21,7 @@ router = APIRouter(tags=["Styles"])
 _PAIR_PIXELS = 10 * LEAST_PIXELS  # what two scans count for in the queue
 
 
-class Training(BaseModel):
+class TrainRequest(BaseModel):
     batch: str
     name: str
     pairs: Annotated[
@@ -29,7 +29,7 @@ class Training(BaseModel):
     ] = None
 
 
-class Renaming(BaseModel):
+class RenameRequest(BaseModel):
     name: str
     to: str
 
@@ -82,15 +82,15 @@ def drop_pair(shared: Shared, batch: str, photo: str) -> None:
 
 
 @router.post("/styles")
-def train(shared: Shared, asked: Training) -> dict[str, str]:
+def train(shared: Shared, request: TrainRequest) -> dict[str, str]:
     """A job that trains a style from a batch's pairs, and then deletes the batch's files."""
-    name, batch = shared.shelf.check_free(asked.name), shared.store.batch(asked.batch)
-    pairs = [sides_in(batch, one) for one in asked.pairs or []] or _review_of(batch).usable()
+    name, batch = shared.style_folder.check_free(request.name), shared.store.batch(request.batch)
+    pairs = [sides_in(batch, one) for one in request.pairs or []] or _review_of(batch).usable()
 
     def work(job: Job) -> None:
         style = Style.learn(list(Threads().map(aligned, pairs, "Aligning")))
         job.advance("Saving")
-        job.result = {"name": shared.shelf.add(name, style), "pairs": len(style)}
+        job.result = {"name": shared.style_folder.add(name, style), "pairs": len(style)}
         batch.work = None
         batch.keep_only([])
 
@@ -102,7 +102,7 @@ async def style_preview(shared: Shared, name: str) -> Response:
     """One of a style's pairs, beside what the style draws of it from the others alone."""
 
     def work(_: list[Encoded]) -> bytes:
-        if len(style := shared.shelf.get(name)) < 2:
+        if len(style := shared.style_folder.get(name)) < 2:
             raise NotFoundError("a style of one pair has no preview")
         return encode_image(preview(style))
 
@@ -110,12 +110,12 @@ async def style_preview(shared: Shared, name: str) -> Response:
 
 
 @router.patch("/styles")
-def rename_style(shared: Shared, asked: Renaming) -> dict[str, str]:
+def rename_style(shared: Shared, request: RenameRequest) -> dict[str, str]:
     """Give a style another name."""
-    return {"name": shared.shelf.rename(asked.name, asked.to)}
+    return {"name": shared.style_folder.rename(request.name, request.to)}
 
 
 @router.delete("/styles")
 def delete_style(shared: Shared, name: str) -> None:
     """Delete a style's file, with the faces that it was trained on."""
-    shared.shelf.delete(name)
+    shared.style_folder.delete(name)

@@ -16,7 +16,7 @@ Role = Literal["photos", "sketches", "table"]
 Purpose = Literal["", "enrolment", "style"]
 
 
-class Opening(BaseModel):
+class BatchRequest(BaseModel):
     purpose: Annotated[Purpose, Field(description="To list it by")] = ""
     too_large: Annotated[list[str], Field(description="Files left out, for the report")] = []
 
@@ -66,10 +66,10 @@ async def faces(shared: Shared, image: UploadFile) -> dict[str, Any]:
 
 
 @router.post("/batches")
-def open_batch(shared: Shared, opening: Opening | None = None) -> dict[str, str]:
+def open_batch(shared: Shared, request: BatchRequest | None = None) -> dict[str, str]:
     """Start a batch. Enrolment and training take their files from one."""
-    opening = opening or Opening()
-    return {"batch": shared.store.open(opening.purpose, opening.too_large).id}
+    request = request or BatchRequest()
+    return {"batch": shared.store.open(request.purpose, request.too_large).id}
 
 
 def _described(batch: Batch, *, with_result: bool) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Errors and remarks in the page's terms, which are its controls and not flags or parameters."""
 
-from facesketch.errors import Remedy, message_of, worded
+from facesketch.errors import Remedy, format_message, message_of
 from facesketch.files import printable
 
 ADVICE = {
@@ -23,16 +23,16 @@ ADVICE = {
 }
 
 
-def for_page(said: object) -> str:
+def page_message(problem: object) -> str:
     """An error, a message or any text, as one line."""
-    return printable(worded(said, ADVICE.__getitem__))
+    return printable(format_message(problem, ADVICE.__getitem__))
 
 
 def explained(error: Exception) -> dict[str, str | None]:
     """An error's words, its kind, the input that caused it, and the setting that would mend it."""
     message = message_of(error)
     return {
-        "detail": for_page(message),
+        "detail": page_message(message),
         "error": type(error).__name__,
         "input": message.input and printable(message.input),
         "setting": message.remedy.setting if message.remedy else None,

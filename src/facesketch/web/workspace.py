@@ -8,15 +8,15 @@ from fastapi import Depends, Request
 from pydantic import Field
 
 from facesketch.gallery.gallery import Gallery
-from facesketch.web.shelf import Shelf
 from facesketch.web.store import Store
+from facesketch.web.style_folder import StyleFolder
 from facesketch.web.workload import Workload
 
 
 @dataclass
 class Workspace:
     gallery: Gallery
-    shelf: Shelf
+    style_folder: StyleFolder
     starter: bool  # the gallery is a passing one of the starter faces
     workload: Workload = field(default_factory=Workload)
     store: Store = field(default_factory=Store)

@@ -12,8 +12,8 @@ from facesketch.errors import FacesketchError, ImageError, Message, SettingsErro
 from facesketch.execution.progress import track
 from facesketch.files import PathLike, printable
 from facesketch.gallery import folders
-from facesketch.gallery.details import Details, typed_text
-from facesketch.gallery.metadata import Matched, Metadata, Row, settle_birth_date
+from facesketch.gallery.details import Details, clean_text
+from facesketch.gallery.metadata import Matched, Metadata, Row, store_birth_date
 from facesketch.gallery.people import FACE
 from facesketch.inputs.images import Encoded
 from facesketch.inputs.listing import (
@@ -49,7 +49,7 @@ class Entry:
     view: str = FACE
     if_faceless: str = ""
     named_by: str = ""
-    sitting: Hashable = None
+    booking_key: Hashable = None
     part: int | None = None
     digest: bytes = b""
     problem: str = ""
@@ -80,11 +80,11 @@ class Intake:
     numbered: bool
 
 
-def take_in(
+def read_inputs(
     inputs: Inputs, metadata: PathLike | Metadata | None, person: str | None, by_folder: bool
 ) -> Intake:
     """List the files, match them to the table, and read each once to learn its hash."""
-    if person is not None and not (person := typed_text(person)):
+    if person is not None and not (person := clean_text(person)):
         raise SettingsError("a person's ID cannot be blank")
     if metadata is not None and not isinstance(metadata, Metadata):
         metadata = Metadata(metadata)
@@ -101,7 +101,7 @@ def take_in(
             entry = Entry(file, source, None, row.booking, row.details)
             named = {"option": person, "table": row.person, "folder": ids.get(place)}
             entry.named_by = next((by for by, given in named.items() if given), "")
-            entry.person = typed_text(named.get(entry.named_by)) or None
+            entry.person = clean_text(named.get(entry.named_by)) or None
             problem = matched.withheld.get(path) or (not entry.person and doubts.get(place))
             if problem and not person:
                 intake.entries.append(replace(entry, problem=Message(problem, source)))
@@ -145,24 +145,26 @@ def _pictures(entry: Entry, view: str | None, intake: Intake) -> Iterator[Entry]
         entry.digest = hashlib.sha256(file.content).digest()
         entry.view = view or FACE
         entry.if_faceless = "" if view else folders.view_of(place) or ""
-        row = entry.booking or (folders.telling_folder(place), *sorted(entry.details.items()))
-        entry.sitting = (entry.person, row) if entry.person or entry.booking else object()
+        row = entry.booking or (folders.meaningful_folder(place), *sorted(entry.details.items()))
+        entry.booking_key = (entry.person, row) if entry.person or entry.booking else object()
         yield entry
         return
     held = read_transaction(file)
     intake.notes += held.notes
-    settle_birth_date(held.details, True, held.name, intake.failures)
+    store_birth_date(held.details, True, held.name, intake.failures)
     if held.person and entry.named_by in ("", "folder"):
-        entry.person, entry.named_by = typed_text(held.person), "transaction"
+        entry.person, entry.named_by = clean_text(held.person), "transaction"
     entry.booking, entry.details = entry.booking or held.booking, held.details | entry.details
     pictures = [(FACE, one) for one in held.photos] + [(a.kind, a.file) for a in held.attachments]
     if not (held.photos or (pictures and entry.person)):
         raise ImageError("the transaction holds no photo of a face", held.name)
-    sitting = object()
+    booking_key = object()
     for part, (kind, picture) in enumerate(pictures):
         source = entry.source + picture.name.removeprefix(file.name)
         digest = hashlib.sha256(picture.content).digest()
-        yield replace(entry, source=source, view=kind, part=part, digest=digest, sitting=sitting)
+        yield replace(
+            entry, source=source, view=kind, part=part, digest=digest, booking_key=booking_key
+        )
 
 
 def _join_attachments(entries: list[Entry]) -> None:
@@ -175,8 +177,8 @@ def _join_attachments(entries: list[Entry]) -> None:
     others = []
 
     def by_id(entry: Entry) -> list[Hashable]:
-        folder = folders.telling_folder(_place(entry.file))
-        return [entry.sitting, *([(entry.person, folder)] if entry.person else [])]
+        folder = folders.meaningful_folder(_place(entry.file))
+        return [entry.booking_key, *([(entry.person, folder)] if entry.person else [])]
 
     for entry in entries:
         if entry.view != FACE or entry.if_faceless not in ("", FACE):
@@ -189,9 +191,13 @@ def _join_attachments(entries: list[Entry]) -> None:
         for key in [*folders.stems_of(_place(entry.file)), *by_id(entry)]:
             fitting = [face for face in faces.get(key, []) if _may_join(entry, face)]
             # By its name alone, it must not have two people to choose from.
-            if fitting and (entry.person or len({face.sitting for face in fitting}) == 1):
+            if fitting and (entry.person or len({face.booking_key for face in fitting}) == 1):
                 face = fitting[0]
-                entry.person, entry.booking, entry.sitting = face.person, face.booking, face.sitting
+                entry.person, entry.booking, entry.booking_key = (
+                    face.person,
+                    face.booking,
+                    face.booking_key,
+                )
                 entry.named_by, entry.view = face.named_by, entry.if_faceless or entry.view
                 break
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from facesketch.cli import options
-from facesketch.cli.console import described, say, show, show_json, working
+from facesketch.cli.console import format_details, print_json, print_line, print_message, working
 from facesketch.cli.people import Operator, Reason
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def history(
     """List enrolments, corrections, merges and removals, the newest first."""
     with working(), options.existing(gallery) as opened:
         for event in opened.history(person, limit=last):
-            show_json(asdict(event)) if as_json else show(_in_words(event))
+            print_json(asdict(event)) if as_json else print_line(_in_words(event))
 
 
 def _in_words(event: "Event") -> str:
@@ -32,8 +32,8 @@ def _in_words(event: "Event") -> str:
         event.other_id and f"from {event.other_id}",
         event.booking and f"booking {event.booking}",
         event.photo and f"photo {event.photo}",
-        described(event.changes),
-        described({name: str(count) for name, count in event.counts.items()}),
+        format_details(event.changes),
+        format_details({name: str(count) for name, count in event.counts.items()}),
         event.reason and f"({event.reason})",
     ]
     return "  ".join(part for part in parts if part)
@@ -48,14 +48,14 @@ def backup(
     """Copy a gallery, which others may go on using meanwhile."""
     with working(), options.existing(gallery) as opened:
         opened.backup(folder, operator=operator, reason=reason)
-    say(f"Wrote {folder}. It is a gallery itself; later removals do not reach it.")
+    print_message(f"Wrote {folder}. It is a gallery itself; later removals do not reach it.")
 
 
 def check(gallery: options.GalleryFolder) -> None:
     """Verify a gallery or a backup: its database, pictures, vectors and index."""
     with working() as failures, options.existing(gallery) as opened:
         failures.extend(opened.check())
-    say(f"{gallery} is sound.")
+    print_message(f"{gallery} is sound.")
 
 
 def reenroll(
@@ -72,7 +72,7 @@ def reenroll(
     with working(), options.existing(gallery) as opened:
         chosen = options.matcher_from(style, strategy, matcher, recogniser)
         opened.reenroll(chosen, options.cluster_at(cluster), operator=operator, reason=reason)
-        say(f"{gallery} now uses {opened.matcher.description}.")
+        print_message(f"{gallery} now uses {opened.matcher.description}.")
 
 
 def reindex(gallery: options.GalleryFolder) -> None:

@@ -30,7 +30,7 @@ def _name_of(path: Path) -> str:
     return unicodedata.normalize("NFC", printable(unquote(own[1]) if own else path.stem))
 
 
-class Shelf:
+class StyleFolder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._lock = threading.Lock()

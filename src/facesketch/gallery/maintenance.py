@@ -12,11 +12,11 @@ from facesketch.errors import FacesketchError, GalleryError
 from facesketch.execution.progress import track
 from facesketch.gallery import changes, columns, index_file, people
 from facesketch.gallery.arrays import OWNERS
-from facesketch.gallery.crops import Kept, as_vector
+from facesketch.gallery.crops import StoredPicture, as_vector
 from facesketch.gallery.database import (
     FILE,
     Database,
-    make_private_folder,
+    make_gallery_folder,
     remove_leftovers,
     scratch_database,
 )
@@ -33,7 +33,7 @@ def back_up(database: Database, folder: Path) -> None:
     """Copy the database as it is at one moment, while others go on reading and writing."""
     if (folder / FILE).exists():
         raise GalleryError("there is a gallery here already; name a new folder", folder)
-    make_private_folder(folder)
+    make_gallery_folder(folder)
     remove_leftovers(folder)
     with scratch_database(folder) as (copy, path):
         with database.reading() as db:
@@ -80,17 +80,17 @@ def _photo_problems(db: Connection, matcher: Matcher | None) -> Iterator[str]:
     photos = db.execute(select, [people.REPLACED]).fetchall()
     every = max(len(photos) // _DESCRIBED_AGAIN, 1)
     for place, (photo, kind) in enumerate(track(photos, "Checking the photos", len(photos))):
-        kept = Kept.read(db, photo)
+        picture = StoredPicture.read(db, photo)
         try:
-            read_image(Encoded(f"photo {photo}", kept.jpeg if kept else b""))
+            read_image(Encoded(f"photo {photo}", picture.jpeg if picture else b""))
         except FacesketchError as error:
             yield str(error)
             continue
-        if kept and kind == people.FACE:
-            vector = as_vector(kept.vector or b"")
+        if picture and kind == people.FACE:
+            vector = as_vector(picture.vector or b"")
             if not abs(np.linalg.norm(vector) - 1) < 0.01:
                 yield f"photo {photo} has no sound vector; reenroll makes them all again"
             elif matcher and place % every == 0:
-                afresh = matcher.embed(kept.face(), drawn=False)
+                afresh = matcher.embed(picture.face(), drawn=False)
                 if vector @ afresh < _LEAST_AGREEMENT:
                     yield f"the vector of photo {photo} is not its face's; reenroll makes it again"
