@@ -6,10 +6,10 @@ from sklearn import decomposition, discriminant_analysis, neighbors, pipeline
 from sklearn.base import clone
 
 from facesketch.errors import SettingsError
+from facesketch.evaluation.graph_matching import Graph, match_graphs
 from facesketch.inputs.images import read_image
 from facesketch.recognition import classifiers
 from facesketch.recognition.appearance import appearance, mirrored
-from facesketch.recognition.graph_matching import Graph, match_graphs
 
 
 @pytest.fixture

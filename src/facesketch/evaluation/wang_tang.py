@@ -8,12 +8,12 @@ import numpy as np
 from facesketch.evaluation import variations, wang_tang_figures
 from facesketch.evaluation.bench import WEIGHTS, Bench, Images
 from facesketch.evaluation.datasets import Pairs
+from facesketch.evaluation.graph_matching import Graph, match_graphs
 from facesketch.evaluation.report import Curves, Report
 from facesketch.evaluation.scores import distance_scores, match_curve
 from facesketch.faces.paper import stretch_contrast
 from facesketch.recognition.appearance import appearance, pixels, shape_and_texture
 from facesketch.recognition.classifiers import PCA
-from facesketch.recognition.graph_matching import Graph, match_graphs
 from facesketch.recognition.synthesis_matcher import fit_on_pairs
 from facesketch.synthesis.direction import Direction
 from facesketch.synthesis.eigen import Eigen
