@@ -110,6 +110,11 @@ def test_a_scene_without_a_person_has_no_face(scene):
         fs.align(image[260:] if scene == "camera" else image)  # the tripod, without its owner
 
 
+def test_the_faces_of_a_picture_share_one_grey_image():
+    first, second = Choice().faces(group_photo())
+    assert first.grey is second.grey and first.grey.shape == first.image.shape[:2]
+
+
 def test_a_face_in_the_background_is_given_only_on_request():
     page = Image.new("RGB", (700, 500), "lightgrey")
     page.paste(Image.open(PHOTOS[2]), (0, 0))

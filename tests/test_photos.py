@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -124,6 +125,14 @@ def test_an_artists_style_keeps_its_colours_until_told(style, method, caplog):
     assert abs(skin_colour(red) - skin_colour(own)).max() < 1
 
 
+def test_a_photo_cleans_its_sketch_once_and_runs_each_guide_once(style, monkeypatch):
+    lighting, inputs = Mock(wraps=head.evenly_lit), Mock(wraps=head.sketch_input)
+    monkeypatch.setattr(head, "evenly_lit", lighting)
+    monkeypatch.setattr(head, "sketch_input", inputs)
+    photo_of(SKETCH, style, size=400, skin=3, hair="red")
+    assert (lighting.call_count, inputs.call_count) == (1, 2)
+
+
 def test_the_papers_methods_use_no_network_with_an_artists_style(style, monkeypatch):
     expected = photo_of(SKETCH, style, method="mwf", size=600)
     monkeypatch.setattr(head, "guide_outputs", None)
@@ -172,7 +181,7 @@ def test_a_frame_without_a_face_still_gives_a_picture(sketch):
 def test_teeth_are_white_on_any_skin(data):
     smiling = fs.Style.builtin().sketch(next((data / "london/train/smiling").glob("002*")))
     face = fs.align(smiling)
-    teeth = head.head_of(face.as_sketch()).whites > 0.9
+    teeth = head.parse_sketch(face.as_sketch()).head.whites > 0.9
     teeth[:150] = False
     assert teeth.sum() > 30
     for step in (2, 6, 9):

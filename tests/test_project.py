@@ -24,7 +24,7 @@ from facesketch.cli import app
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LAYERS = (
-    "assets execution inputs faces synthesis portrait recognition style learning gallery cases "
+    "assets execution inputs faces synthesis portrait recognition style fine_tuning gallery cases "
     "evaluation web cli"
 )
 

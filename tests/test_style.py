@@ -202,7 +202,7 @@ def test_unknown_settings_are_never_taken_for_the_default(style, setting):
 
 def test_fine_tuning_moves_the_guide_toward_the_artist(style_file, tmp_path):
     pytest.importorskip("torch", reason="fine-tuning needs the train extra")
-    from facesketch.learning.tuning import fine_tune
+    from facesketch.fine_tuning.tune import fine_tune
     from facesketch.portrait.adaptation import planes_of
 
     base = fs.Style.load(style_file)

@@ -7,11 +7,11 @@ spliced, the photos as the sketches, both are bent alike, and the teacher says w
 import cv2
 import numpy as np
 
-from facesketch.faces import augment
 from facesketch.faces.arcface import SIDE
 from facesketch.faces.landmarks import MIRROR
 from facesketch.faces.morph import pixel_grid
 from facesketch.faces.paper import stretch_contrast
+from facesketch.fine_tuning import augment
 from training.faces import CANVAS, MARGIN
 
 _PARTNERS = 40  # the sketches of the most similar shape, with which one may be spliced

@@ -10,16 +10,19 @@ import numpy as np
 from torch import nn
 
 from facesketch import assets
-from facesketch.faces import augment
 from facesketch.faces.frame import Transform
 from facesketch.faces.landmarks import frontal_eyes
-from facesketch.faces.parser import skin_level
+from facesketch.faces.parser import LUMA, skin_level
 from facesketch.files import write_whole
+from facesketch.fine_tuning import augment
+from facesketch.fine_tuning.layers import block
+from facesketch.fine_tuning.loop import tensor
+from facesketch.fine_tuning.onnx_files import export
 from facesketch.inputs.images import is_grey, read_image, to_grey
-from facesketch.learning.fitting import block, export, fit, tensor
-from facesketch.portrait.complexion import CROP_EYES, FILE, LUMA, SIDE, USUAL, complexion_input
+from facesketch.portrait.complexion import CROP_EYES, FILE, SIDE, USUAL, complexion_input
 from facesketch.recognition.subspace import unit
 from training.faces import Faces
+from training.loop import train
 from training.script import CHECKPOINTS, arguments
 from training.teacher import Teacher
 
@@ -86,7 +89,7 @@ def main():
         left = error([planes_of(crop) for crop, _ in validation], validation).sqrt()
         return f"error {left:.3f} of a spread of {np.std([t for _, t in validation]):.3f}"
 
-    fit(net, loss_at, options.steps, 3e-3, CHECKPOINTS / "complexion.pt", report, muon=True)
+    train(net, loss_at, options.steps, 3e-3, CHECKPOINTS / "complexion.pt", report)
     write_whole(assets.FOLDER / FILE, export(net, (1, 3, SIDE, SIDE)))
 
 

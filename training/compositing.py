@@ -8,8 +8,8 @@ import string
 import cv2
 import numpy as np
 
-from facesketch.faces import augment
 from facesketch.faces.parser import Region
+from facesketch.fine_tuning import augment
 from training.labelled_people import bits
 
 

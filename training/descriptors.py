@@ -10,11 +10,13 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from facesketch.faces import augment
-from facesketch.learning.fitting import block, fit, half_precision, tensor
+from facesketch.fine_tuning import augment
+from facesketch.fine_tuning.layers import block
+from facesketch.fine_tuning.loop import half_precision, tensor
 from facesketch.recognition.descriptors import GRID, HEIGHT, WIDTH, Framed, Template, network_input
 from training import views
 from training.faces import Faces
+from training.loop import train
 from training.script import CHECKPOINTS, arguments
 from training.weights import load_weights, save_network
 
@@ -99,7 +101,7 @@ def main():
             loss -= (right * weight).sum() / weight.sum()
         return loss
 
-    fit(net, loss_at, options.steps, 4e-3, CHECKPOINTS / "descriptors.pt", muon=True)
+    train(net, loss_at, options.steps, 4e-3, CHECKPOINTS / "descriptors.pt")
     save_network("descriptors", net, (1, 1, HEIGHT, WIDTH))
 
 

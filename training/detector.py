@@ -13,14 +13,16 @@ from torch import nn
 from torch.nn import functional
 
 from facesketch import assets
-from facesketch.faces import augment
 from facesketch.faces.detector import CELL, FILE, LARGEST, MIDDLE, SMALLEST, USUAL_SIZE
 from facesketch.faces.frame import Transform
 from facesketch.faces.landmarks import frontal_eyes
 from facesketch.faces.morph import pixel_grid
-from facesketch.learning.fitting import block, fit, half_precision, tensor
+from facesketch.fine_tuning import augment
+from facesketch.fine_tuning.layers import block
+from facesketch.fine_tuning.loop import half_precision, tensor
 from training import backgrounds, views
 from training.faces import CANVAS, Faces
+from training.loop import train
 from training.script import CHECKPOINTS, arguments
 from training.sketcher import load_sketcher
 from training.weights import load_weights, quantised, save_network
@@ -194,7 +196,7 @@ def main():
         off = (out[:, 1:] - targets[:, 3:]).abs().sum(1) * near
         return (2 * wrong.sum() + off.sum()) / near.sum().clamp(min=1)
 
-    fit(net, loss_at, options.steps, 4e-3, CHECKPOINTS / "detector.pt", muon=True)
+    train(net, loss_at, options.steps, 4e-3, CHECKPOINTS / "detector.pt")
     save_network("detector", net, (1, 1, TILE, TILE), (2, 3))
     tiles = [tile[None] for _ in range(4) for tile in batch()[0]]
     (assets.FOLDER / FILE).write_bytes(quantised("detector", tiles))

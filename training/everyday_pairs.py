@@ -9,14 +9,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from facesketch.faces import augment
 from facesketch.faces.frame import EYES, Transform
 from facesketch.faces.landmarks import frontal_eyes
 from facesketch.faces.morph import flow_between, pixel_grid, sample
 from facesketch.faces.paper import stretch_contrast
+from facesketch.fine_tuning import augment
+from facesketch.fine_tuning.losses import dissimilarity, edge_loss
+from facesketch.fine_tuning.sketch_examples import badly_exposed, stroke_direction
 from facesketch.inputs.images import read_image, to_bytes, to_grey, to_rgb
-from facesketch.learning.guide_examples import badly_exposed, stroke_direction
-from facesketch.learning.guide_net import dissimilarity, edge_loss
 from facesketch.portrait.guide import FIRST_ARTIST, PADDED, photo_input, skin_colour
 from training.faces import people_label
 

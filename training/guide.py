@@ -8,21 +8,24 @@ A last stage also trains it on the metrics themselves.
 from functools import partial
 
 import numpy as np
+import torch
 
 from facesketch import assets
 from facesketch.faces.face import Face, align
 from facesketch.files import write_whole
+from facesketch.fine_tuning.loop import half_precision, tensor
+from facesketch.fine_tuning.onnx_files import export
+from facesketch.fine_tuning.sketch_examples import vary_for_sketch
+from facesketch.fine_tuning.sketch_loss import run_batch, sketch_errors
+from facesketch.fine_tuning.sketch_net import GuideNet
 from facesketch.inputs.images import read_image
-from facesketch.learning.fitting import export, fit
-from facesketch.learning.guide_examples import vary_for_sketch
-from facesketch.learning.guide_net import GuideNet
-from facesketch.learning.guide_training import draw, run_batch, sketch_errors
-from facesketch.portrait.guide import FIRST_ARTIST, PADDED, PLANES
+from facesketch.portrait.guide import FIRST_ARTIST, PADDED, PLANES, pad, photo_input
 from training import everyday_pairs
 from training.data import SETS, london_faces, training_pairs
 from training.faces import Faces
 from training.guide_data import FRAME, example_of, model_labelled
 from training.likeness_loss import likeness_errors
+from training.loop import train
 from training.script import CHECKPOINTS, arguments
 from training.weights import load_weights, save_network
 
@@ -32,6 +35,17 @@ LONDON_FROM, METRICS_FROM = 4180, 6600
 STUDIO, EVERYDAY = 5, 2  # examples of each kind in a batch
 # How often CUHK, AR, XM2VTS, CUFSF and London are shown, before London joins and after.
 SHARES = [0.26, 0.18, 0.3, 0.26, 0], [0.3, 0.14, 0.29, 0.13, 0.14]
+
+
+@torch.no_grad()
+def draw(net, photo, skin=None):
+    """The sketch guide's planes for a photo, as bytes."""
+    height, width = photo.shape[:2]
+    planes = tensor(pad(photo_input(photo, skin))[None])
+    with half_precision():
+        drawn = net(planes.contiguous(memory_format=torch.channels_last))
+    drawn = drawn[0, :, :height, :width].contiguous().numpy()
+    return np.rint(drawn.clip(0, 1) * 255).astype(np.uint8)
 
 
 def main():
@@ -80,7 +94,7 @@ def main():
         errors = [abs(draw(net, e.photo)[1] - e.sketch.astype(float))[FRAME] for e in faithful]
         return f"validation error {np.mean(errors):.2f}"
 
-    fit(net, loss_at, options.steps, 3e-3, CHECKPOINTS / "guide.pt", report, muon=True)
+    train(net, loss_at, options.steps, 3e-3, CHECKPOINTS / "guide.pt", report)
     save_network("guide", net, (1, 4, *PADDED), free_axes=(2, 3))
     write_whole(assets.FOLDER / "guide-sketch.onnx", export(net, (1, 4, *PADDED), (2, 3)))
 

@@ -8,8 +8,8 @@ from facesketch.faces.frame import HEIGHT, WIDTH, Transform
 from facesketch.faces.landmarks import MIDLINE, PAIRS
 from facesketch.faces.morph import morph
 from facesketch.faces.paper import PAPER, paper_grey
+from facesketch.fine_tuning.sketch_examples import Example, shaded, skin_mask
 from facesketch.inputs.images import read_image, to_grey, to_rgb
-from facesketch.learning.guide_examples import Example, shaded, skin_mask
 from facesketch.portrait.guide import skin_colour
 
 MARGIN = np.array([28, 35])

@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from facesketch import assets
 from facesketch.execution.network import Network
-from facesketch.faces import augment, detector
+from facesketch.faces import detector
 from facesketch.faces.frame import Transform
 from facesketch.faces.landmarks import (
     COUNT,
@@ -25,9 +25,12 @@ from facesketch.faces.landmarks import (
     standardise,
 )
 from facesketch.faces.morph import pixel_grid
-from facesketch.learning.fitting import block, fit, half_precision, tensor
+from facesketch.fine_tuning import augment
+from facesketch.fine_tuning.layers import block
+from facesketch.fine_tuning.loop import half_precision, tensor
 from training import backgrounds, views
 from training.faces import Faces
+from training.loop import train
 from training.script import CHECKPOINTS, arguments
 from training.sketcher import load_sketcher
 from training.weights import load_weights, quantised, save_network
@@ -199,14 +202,13 @@ def main():
     # The last stage adds sketches that look like photos, and photos that look like sketches.
     stages = (False, options.steps, 4e-3, "landmarks"), (True, options.steps // 6, 1.5e-3, "kinds")
     for close_calls, steps, rate, name in stages:
-        fit(
+        train(
             model,
             partial(loss_at, close_calls),
             steps,
             rate,
             CHECKPOINTS / f"{name}.pt",
             report,
-            muon=True,
         )
     save_network("landmarks", model, (1, 1, CROP, CROP))
     crops = [batch_of(close_calls=True)[0] for _ in range(3)]

@@ -5,10 +5,10 @@ import torch
 from torch.nn import functional
 
 from facesketch.evaluation.metrics import fsim_features, log_gabor
+from facesketch.fine_tuning.loop import tensor
+from facesketch.fine_tuning.losses import dissimilarity
+from facesketch.fine_tuning.sketch_loss import line_errors
 from facesketch.inputs.images import to_bytes
-from facesketch.learning.fitting import tensor
-from facesketch.learning.guide_net import dissimilarity
-from facesketch.learning.guide_training import line_errors
 from facesketch.portrait.adaptation import SOFTNESS
 from facesketch.portrait.guide import PADDED
 

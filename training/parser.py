@@ -14,10 +14,12 @@ from facesketch.faces import parser
 from facesketch.faces.frame import Transform
 from facesketch.faces.parser import Region, parser_input, skin_level
 from facesketch.files import write_whole
+from facesketch.fine_tuning.layers import block
+from facesketch.fine_tuning.loop import half_precision, tensor
 from facesketch.inputs.images import to_bytes
-from facesketch.learning.fitting import block, fit, half_precision, tensor
 from training import labelled_people
 from training.faces import Faces
+from training.loop import train
 from training.parser_examples import SIDE, Examples
 from training.recogniser import Residual
 from training.script import CHECKPOINTS, arguments
@@ -96,7 +98,7 @@ def main():
     def loss_at(_):
         return label_loss(*run(examples.batch()))
 
-    fit(net, loss_at, options.steps, 4e-3, CHECKPOINTS / "parser.pt", report, muon=True)
+    train(net, loss_at, options.steps, 4e-3, CHECKPOINTS / "parser.pt", report)
     save_network("parser", net, (1, 6, SIDE, SIDE), free_axes=(2, 3))
     samples = [planes[None] for _ in range(6) for planes, _ in examples.batch()]
     write_whole(assets.FOLDER / parser.FILE, quantised("parser", samples))

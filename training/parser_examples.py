@@ -3,12 +3,13 @@
 import cv2
 import numpy as np
 
-from facesketch.faces import augment, parser
+from facesketch.faces import parser
 from facesketch.faces.frame import Transform
 from facesketch.faces.morph import pixel_grid
 from facesketch.faces.parser import FEATURES, HEAD, WHOLE_BODY, Region, parser_input, skin_level
+from facesketch.fine_tuning import augment
+from facesketch.fine_tuning.sketch_examples import badly_exposed
 from facesketch.inputs.images import to_bytes, to_grey
-from facesketch.learning.guide_examples import badly_exposed
 from training import compositing, labelled_people
 from training.compositing import backdrop, cloth, over
 from training.labelled_people import ANYTHING, BACKGROUND, PERSON, bits

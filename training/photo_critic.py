@@ -5,7 +5,7 @@ from itertools import pairwise
 import torch
 from torch import nn
 
-from facesketch.learning.fitting import half_precision
+from facesketch.fine_tuning.loop import half_precision
 
 
 class Critic:

@@ -14,8 +14,8 @@ from facesketch.faces.frame import EYES, HEIGHT, WIDTH, Transform
 from facesketch.faces.landmarks import PAIRS, frontal_eyes
 from facesketch.faces.morph import flow_between, morph, pixel_grid, sample
 from facesketch.faces.paper import PAPER, paper_grey, stretch_contrast
+from facesketch.fine_tuning.photo_loss import studio_target
 from facesketch.inputs.images import read_image, to_bytes, to_grey, to_rgb
-from facesketch.learning.photo_training import studio_target
 from facesketch.portrait.guide import skin_colour
 from facesketch.portrait.photos.tones import toneless
 from training.faces import Faces

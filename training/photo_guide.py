@@ -9,26 +9,27 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from facesketch.faces import augment
 from facesketch.faces.frame import Transform
 from facesketch.faces.morph import pixel_grid
 from facesketch.files import write_whole
-from facesketch.inputs.images import to_grey
-from facesketch.learning.fitting import fit, tensor
-from facesketch.learning.guide_net import dissimilarity
-from facesketch.learning.photo_net import PhotoNet
-from facesketch.learning.photo_training import (
+from facesketch.fine_tuning import augment
+from facesketch.fine_tuning.loop import tensor
+from facesketch.fine_tuning.losses import dissimilarity
+from facesketch.fine_tuning.onnx_files import exported_in_half, restore
+from facesketch.fine_tuning.photo_loss import (
     grey_error,
     halved,
     run_guide,
     studio_loss,
     varied_sketch,
 )
-from facesketch.learning.stored import exported_in_half, restore
+from facesketch.fine_tuning.photo_net import PhotoNet
+from facesketch.inputs.images import to_grey
 from facesketch.portrait.guide import PADDED
 from facesketch.portrait.photos.head import FILE, WALL
 from training import views
 from training.likeness_loss import fsim
+from training.loop import train
 from training.photo_critic import Critic
 from training.photo_data import REDNESS_RANGE, SIZE, load_examples
 from training.photo_identity import Identity, face_crops
@@ -181,7 +182,7 @@ def main():
             found.append(f"{source}: likeness {likeness.mean():.3f}, studio {error:.3f}")
         return "; ".join(found)
 
-    fit(net, loss_at, options.steps, 3e-3, CHECKPOINTS / "photo-guide.pt", report, muon=True)
+    train(net, loss_at, options.steps, 3e-3, CHECKPOINTS / "photo-guide.pt", report)
     write_whole(FILE, exported_in_half(net, (1, 1, *PADDED), free_axes=(2, 3)))
 
 

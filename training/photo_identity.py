@@ -9,7 +9,7 @@ from torch.nn import functional
 from facesketch.faces.arcface import FIVE_POINTS, SIDE
 from facesketch.faces.frame import Transform
 from facesketch.faces.morph import pixel_grid
-from facesketch.learning.fitting import half_precision, tensor
+from facesketch.fine_tuning.loop import half_precision, tensor
 from facesketch.recognition.recogniser import INPUTS
 
 _COMPARED = (0, 3, 9)  # which of its residual blocks' outputs are compared: two at 28², one at 14²

@@ -10,10 +10,11 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from facesketch.faces import augment
-from facesketch.learning.fitting import fit, half_precision, tensor
-from facesketch.learning.guide_net import GuideNet
+from facesketch.fine_tuning import augment
+from facesketch.fine_tuning.loop import half_precision, tensor
+from facesketch.fine_tuning.sketch_net import GuideNet
 from training import views
+from training.loop import train
 from training.script import CHECKPOINTS
 
 BACKGROUND, SKIN, HAIR, WHITES, CLOTHES = range(5)  # the whites are the eyes and the open mouth
@@ -75,5 +76,5 @@ def trained_labeller(photos, labels):
         wanted = torch.from_numpy(np.array(wanted)).long()
         return functional.cross_entropy(net(tensor(shown)), wanted, weights, ignore_index=UNKNOWN)
 
-    fit(net, loss_at, _STEPS, 4e-3, CHECKPOINTS / "photo-regions.pt", muon=True)
+    train(net, loss_at, _STEPS, 4e-3, CHECKPOINTS / "photo-regions.pt")
     return net.eval()

@@ -13,19 +13,21 @@ from torch import nn
 from torch.nn import functional
 
 from facesketch.execution.progress import track
-from facesketch.faces import augment
 from facesketch.faces.frame import Transform
 from facesketch.files import write_whole
+from facesketch.fine_tuning import augment
+from facesketch.fine_tuning.layers import block
+from facesketch.fine_tuning.loop import half_precision, tensor
+from facesketch.fine_tuning.losses import edge_loss
+from facesketch.fine_tuning.onnx_files import exported_in_half, restore
+from facesketch.fine_tuning.photo_net import PhotoNet, Residual
 from facesketch.inputs.images import read_image, to_bytes, to_rgb
-from facesketch.learning.fitting import block, fit, half_precision, tensor
-from facesketch.learning.guide_net import edge_loss
-from facesketch.learning.photo_net import PhotoNet, Residual
-from facesketch.learning.stored import exported_in_half, restore
 from facesketch.portrait.filters import blur, mix, resized
 from facesketch.portrait.photos import head as heads
 from facesketch.portrait.photos.sharpening import FILE, SCALE, sharpener_input
 from facesketch.portrait.photos.tones import toneless
 from training.faces import Faces
+from training.loop import train
 from training.photo_critic import Critic
 from training.photo_data import SIZE, load_examples, placed
 from training.script import CHECKPOINTS, arguments
@@ -144,7 +146,7 @@ def main():
         made, real = (torch.cat([(one - enlarged) * 12, one * 4 - 2], 1) for one in (ours, theirs))
         return loss + _REALISM * critic.loss(made, real, _MATCHING)
 
-    fit(net, loss_at, options.steps, 2e-3, CHECKPOINTS / "photo-sharpener.pt", muon=True)
+    train(net, loss_at, options.steps, 2e-3, CHECKPOINTS / "photo-sharpener.pt")
     write_whole(FILE, exported_in_half(net, (1, 4, SIDE, SIDE), free_axes=(2, 3)))
 
 

@@ -9,17 +9,18 @@ import numpy as np
 
 from facesketch.faces.frame import HEIGHT, WIDTH
 from facesketch.files import write_whole
+from facesketch.fine_tuning.loop import tensor
+from facesketch.fine_tuning.losses import dissimilarity
+from facesketch.fine_tuning.onnx_files import exported_in_half, restore
+from facesketch.fine_tuning.photo_loss import run_guide, studio_loss, studio_target, varied_sketch
+from facesketch.fine_tuning.photo_net import PhotoNet
 from facesketch.inputs.images import read_image, to_grey, to_rgb
-from facesketch.learning.fitting import fit, tensor
-from facesketch.learning.guide_net import dissimilarity
-from facesketch.learning.photo_net import PhotoNet
-from facesketch.learning.photo_training import run_guide, studio_loss, studio_target, varied_sketch
-from facesketch.learning.stored import exported_in_half, restore
 from facesketch.portrait.guide import PADDED, skin_colour
 from facesketch.portrait.photos import head, studio
 from training import views
 from training.data import training_pairs
 from training.likeness_loss import fsim
+from training.loop import train
 from training.script import CHECKPOINTS, arguments
 
 STEPS = 1100
@@ -30,11 +31,12 @@ _SSIM, _FSIM, _PLAIN = 1.0, 1.3, 0.25  # the last is the weight of the earlier t
 def _planes(pair):
     """H×W×4 bytes of the sketch, the grey photo, its wall and its skin; and `studio_target`."""
     photo, sketch = to_rgb(read_image(pair.photo.path)), read_image(pair.sketch.path)
-    grey, matte = to_grey(photo), head.head_of(sketch).matte
+    _, sketch, parsed = head.parse_sketch(sketch)
+    grey, matte = to_grey(photo), parsed.matte
     wall = np.median(grey[10:150][cv2.dilate(matte, np.ones((11, 11)))[10:150] == 0])
     skin = to_grey(skin_colour(photo)[None, None])[0, 0]
     levels = (np.full_like(grey, min(one, 255)) for one in (wall, skin))
-    return np.dstack([head.cleaned(sketch), grey, *levels]), studio_target(photo, matte)
+    return np.dstack([sketch, grey, *levels]), studio_target(photo, matte)
 
 
 def main():
@@ -65,7 +67,7 @@ def main():
         loss = loss + _FSIM * (1 - fsim(ours[place], real[place], 1))
         return loss + _PLAIN * studio_loss(made, wanted)
 
-    fit(net, loss_at, options.steps, 6e-4, CHECKPOINTS / "photo-studio.pt", muon=True)
+    train(net, loss_at, options.steps, 6e-4, CHECKPOINTS / "photo-studio.pt")
     write_whole(studio.FILE, exported_in_half(net, (1, 1, *PADDED), free_axes=(2, 3)))
 
 

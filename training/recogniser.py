@@ -12,14 +12,16 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from facesketch.faces import augment
 from facesketch.faces.arcface import SIDE
 from facesketch.faces.morph import pixel_grid
-from facesketch.learning.fitting import block, fit, half_precision, tensor
+from facesketch.fine_tuning import augment
+from facesketch.fine_tuning.layers import block
+from facesketch.fine_tuning.loop import half_precision, tensor
 from facesketch.recognition.subspace import unit
 from training import views
 from training.blends import Blends
 from training.faces import CANVAS, MARGIN, Faces
+from training.loop import train
 from training.script import CHECKPOINTS, arguments
 from training.sketcher import CAREFUL, QUICK, Recipe, load_sketcher
 from training.teacher import DIMENSIONS, HINT_SCALE, Teacher
@@ -212,7 +214,7 @@ def main():
         return f"sketches' cosine to the teacher {agreement:.3f}; {found}"
 
     both = nn.ModuleList([net, to_hints])
-    fit(both, loss_at, options.steps, 3e-3, CHECKPOINTS / "recogniser.pt", report, muon=True)
+    train(both, loss_at, options.steps, 3e-3, CHECKPOINTS / "recogniser.pt", report)
     save_network("recogniser", net, (1, 1, SIDE, SIDE))
 
 

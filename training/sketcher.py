@@ -14,9 +14,11 @@ from torch.nn import functional
 
 from facesketch.faces.morph import morph, pixel_grid
 from facesketch.faces.paper import stretch_contrast
-from facesketch.learning.fitting import block, fit, half_precision, tensor
+from facesketch.fine_tuning.layers import block
+from facesketch.fine_tuning.loop import half_precision, tensor
 from training import views
 from training.faces import CANVAS, STYLES
+from training.loop import train
 from training.script import CHECKPOINTS
 
 BATCH, SIDE = 16, 96
@@ -149,4 +151,4 @@ def _train(net, pairs, checkpoint):
         critic.requires_grad_(False)
         return loss + recipe.realism * (judged(made, styles) - 1).square().mean()
 
-    fit(net, loss_at, recipe.steps, 2e-3, checkpoint, muon=True)
+    train(net, loss_at, recipe.steps, 2e-3, checkpoint)

@@ -6,8 +6,8 @@ Images are float32, from 0 to 1.
 import cv2
 import numpy as np
 
-from facesketch.faces import augment
 from facesketch.faces.landmarks import BROWS, COUNT, EYE_PAIR, NOSE_BASE, PAIRS
+from facesketch.fine_tuning import augment
 
 _LOWER_OUTLINE = [*range(2 * PAIRS.index("ear lobe"), 2 * len(PAIRS)), COUNT - 1]  # to the chin
 

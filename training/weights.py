@@ -8,7 +8,7 @@ import onnxruntime
 from onnxruntime import quantization
 
 from facesketch.files import write_whole
-from facesketch.learning.stored import exported_in_half, restore
+from facesketch.fine_tuning.onnx_files import exported_in_half, restore
 
 FOLDER = Path(__file__).with_name("networks")
 

@@ -62,7 +62,7 @@ def train(
 
     origin = _checked_origin("train", photos, sketches, out, overwrite)
     if fine_tune:
-        from facesketch.learning.tuning import fine_tune as tune
+        from facesketch.fine_tuning.tune import fine_tune as tune
     with working() as failures:
         style = Style.train(
             photos,

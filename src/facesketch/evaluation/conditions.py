@@ -7,7 +7,7 @@ import numpy as np
 
 from facesketch.faces.face import Face
 from facesketch.faces.frame import HEIGHT, WIDTH
-from facesketch.faces.landmarks import BROWS, MOUTH, NOSE_BASE, PAIRS
+from facesketch.faces.landmarks import JAW, MOUTH, NOSE_BASE, face_mask, fill_hull, pair
 from facesketch.faces.paper import stretch_contrast
 from facesketch.inputs.images import Encoded, encode_image, read_image, to_bytes, to_rgb
 
@@ -99,10 +99,7 @@ def faxed(sketch: np.ndarray) -> np.ndarray:
 
 def _face(image: np.ndarray, margin: int) -> np.ndarray:
     """Inside the outline from above the brows to the chin, grown by `margin`."""
-    shape = Face(image).frame_landmarks
-    outline = np.vstack([shape, shape[BROWS] - [0, 10]])
-    inside = np.zeros((HEIGHT, WIDTH), np.uint8)
-    cv2.fillConvexPoly(inside, cv2.convexHull(outline.astype(np.int32)), 1)
+    inside = face_mask(Face(image).frame_landmarks, (WIDTH, HEIGHT), forehead=10)
     return cv2.dilate(inside, np.ones((2 * margin + 1,) * 2))
 
 
@@ -118,16 +115,15 @@ def without_face(image: np.ndarray) -> np.ndarray:
 def with_a_mask(face: Face) -> tuple[np.ndarray, np.ndarray]:
     """The whole image with a plain mask painted from the nose to the chin, and the true eyes."""
     points = face.landmarks.points
-    jaw = points[[*range(2 * PAIRS.index("ear lobe"), 2 * len(PAIRS)), -1]]
-    outline = np.vstack([jaw, (face.eyes.mean(axis=0) + points[NOSE_BASE]) / 2])
+    outline = np.vstack([points[JAW], (face.eyes.mean(axis=0) + points[NOSE_BASE]) / 2])
     shade = _MASK_COLOURS[int(face.image.sum()) % len(_MASK_COLOURS)]
     painted = to_rgb(face.image).copy()
-    return cv2.fillConvexPoly(painted, cv2.convexHull(outline.astype(np.int32)), shade), face.eyes
+    return fill_hull(painted, outline, shade), face.eyes
 
 
 def cut_at_the_eye(face: Face) -> tuple[np.ndarray, np.ndarray]:
     """The picture ends at the outer corner of the left eye."""
-    edge = max(int(face.landmarks.points[2 * PAIRS.index("eye outer"), 0]), 0)
+    edge = max(int(face.landmarks.points[pair("eye outer")[0], 0]), 0)
     return face.image[:, edge:], face.eyes - [edge, 0]
 
 

@@ -154,18 +154,17 @@ class Choice:
         for number in numbers:
             image = pages.read(number)
             make = partial(FaceOnPage, page=number) if len(pages) > 1 else Face
-            for eyes, found in self._eyes_in(image, pages.name, thorough):
-                faces.append(make(image, eyes, pages.name, found, file))
+            if self.aligned:
+                faces.append(make(image, _frame_eyes(image, pages.name), pages.name, None, file))
+            elif self.eyes is not None:
+                eyes = _checked_eyes(self.eyes, image, pages.name)
+                faces.append(make(image, eyes, pages.name, None, file))
+            else:
+                grey = to_grey(image)
+                for found in builtin_finder().find(grey, thorough=thorough):
+                    faces.append(make(image, found.eyes, pages.name, found, file))
+                    vars(faces[-1])["grey"] = grey  # fills the cached property, for all to share
         return sorted(faces, key=lambda face: -face.found.size if face.found else 0)
-
-    def _eyes_in(
-        self, image: np.ndarray, name: str, thorough: bool
-    ) -> list[tuple[np.ndarray, Landmarks | None]]:
-        if self.aligned:
-            return [(_frame_eyes(image, name), None)]
-        if self.eyes is not None:
-            return [(_checked_eyes(self.eyes, image, name), None)]
-        return [(one.eyes, one) for one in builtin_finder().find(to_grey(image), thorough=thorough)]
 
     def only(self, source: FaceLike) -> Face:
         """The one face, for jobs where a wrong face would be a wrong result."""

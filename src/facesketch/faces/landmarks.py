@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -19,12 +20,24 @@ PAIRS = (
 MIDLINE = ("nose base", "upper lip", "mouth", "lower lip", "chin")
 COUNT = 2 * len(PAIRS) + len(MIDLINE)
 MIRROR = np.array([i ^ 1 if i < 2 * len(PAIRS) else i for i in range(COUNT)])
-NOSE_BASE, MOUTH = (2 * len(PAIRS) + MIDLINE.index(name) for name in ("nose base", "mouth"))
-EYE_PAIR, NOSE_WINGS, MOUTH_CORNERS = (
-    [2 * PAIRS.index(name), 2 * PAIRS.index(name) + 1]
-    for name in ("eye", "nose wing", "mouth corner")
-)
-BROWS = slice(2 * PAIRS.index("brow outer"), 2 * PAIRS.index("brow inner") + 2)
+
+
+def pair(name: str) -> list[int]:
+    """The numbers of the left and the right point of one of `PAIRS`."""
+    return [2 * PAIRS.index(name), 2 * PAIRS.index(name) + 1]
+
+
+def midline(name: str) -> int:
+    """The number of one of the points of `MIDLINE`."""
+    return 2 * len(PAIRS) + MIDLINE.index(name)
+
+
+NOSE_BASE, MOUTH, CHIN = map(midline, ("nose base", "mouth", "chin"))
+EYE_PAIR, NOSE_WINGS, MOUTH_CORNERS = map(pair, ("eye", "nose wing", "mouth corner"))
+BROWS = [*pair("brow outer"), *pair("brow top"), *pair("brow inner")]
+JAW = [*range(pair("ear lobe")[0], 2 * len(PAIRS)), CHIN]  # from both ear lobes down to the chin
+# 2×4: the points around the left eye, and those around the right eye.
+EYE_OUTLINES = np.transpose([*map(pair, ("eye outer", "upper lid", "eye inner", "lower lid"))])
 
 FILE = "landmarks.onnx"
 CROP = 96
@@ -35,6 +48,25 @@ _EYES_LOWER = 0.4
 _PROFILE = 0.75  # a profile's eyes are closer than this share of its frontal eyes' distance
 # A frontal face's eyes and mouth corners, in eye distances.
 _FRONTAL = np.array([[-0.5, 0], [0.5, 0], [-0.41, 1.15], [0.41, 1.15]])
+
+
+def mirrored(points: np.ndarray, width: int) -> np.ndarray:
+    """The …×39×2 landmarks of the mirror image of a picture that is `width` pixels wide."""
+    return points[..., MIRROR, :] * [-1, 1] + [width - 1, 0]
+
+
+def fill_hull(image: np.ndarray, points: np.ndarray, value: Any = 1) -> np.ndarray:
+    """Paint the convex hull of N×2 `points` on `image`, in place, and return the image."""
+    return cv2.fillConvexPoly(image, cv2.convexHull(points.astype(np.int32)), value)
+
+
+def face_mask(points: np.ndarray, size: tuple[int, ...], forehead: float) -> np.ndarray:
+    """H×W bytes for a `size` of (width, height): 1 inside the outline of an upright face.
+
+    The outline is the hull of the 39×2 landmarks, and reaches `forehead` pixels above the brows.
+    """
+    outline = np.vstack([points, points[BROWS] - [0, forehead]])
+    return fill_hull(np.zeros(size[::-1], np.uint8), outline)
 
 
 def frontal_eyes(points: np.ndarray) -> np.ndarray:
@@ -82,7 +114,7 @@ def locate(network: Network, grey: np.ndarray, eyes: np.ndarray, mirror: bool = 
         cv2.normalize(to_crop.warp(grey, (CROP, CROP)), None, 0, 255, cv2.NORM_MINMAX)
     )
     points, odds = network(np.stack([crop, crop[:, ::-1]] if mirror else [crop])[:, None])
-    points[1:] = points[1:, MIRROR] * [-1, 1] + [CROP - 1, 0]
+    points[1:] = mirrored(points[1:], CROP)
     points[:, EYE_PAIR, 1] += _EYES_LOWER
     found = to_crop.inverse(points.mean(axis=0, dtype=np.float64))
     return Landmarks(found, *map(float, odds.mean(axis=0)))

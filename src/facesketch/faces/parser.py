@@ -13,6 +13,7 @@ import numpy as np
 from facesketch.faces.frame import Transform
 
 FILE = "parser.onnx"
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # the shares of red, green and blue in grey
 STRIDE = 16  # the network's input is a multiple of this, and its output is half as large
 # Degrees by which a head leans, and those that it keeps. Much more is the picture's own tilt.
 _LEAN = [-28, -15, 15, 28], [0, -15, 15, 0]

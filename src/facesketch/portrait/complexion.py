@@ -10,13 +10,13 @@ import numpy as np
 from facesketch import assets
 from facesketch.execution.network import load_network
 from facesketch.faces.frame import Transform
+from facesketch.faces.parser import LUMA
 from facesketch.faces.regions import Person
 from facesketch.inputs.images import to_grey
 from facesketch.portrait.tone import BLACK_LEVEL, Light
 
 FILE = "complexion.onnx"
 SIDE, CROP_EYES = 48, np.array([[13.5, 14.0], [33.5, 14.0]])
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 # Logs of lit skin's ratio to white: the median person's in a well exposed photo, and the extremes.
 USUAL, _DARKEST, _LIGHTEST = -0.45, -1.4, -0.15
 # Of the network's judgement, and of the skin against the brightest part of the picture.

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.polynomial import polynomial
-from scipy.ndimage import gaussian_filter1d
 
 from facesketch.faces.frame import Transform
 from facesketch.faces.landmarks import EYE_PAIR, PAIRS
@@ -83,6 +82,12 @@ class _Opening:
         return (top < y) & (y < bottom)
 
 
+def _smoothed(values: np.ndarray, sigma: float, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
+    """A Gaussian blur of a curve's values, with `sigma` in points."""
+    side = 2 * int(4 * sigma + 0.5) + 1
+    return cv2.GaussianBlur(values[None], (side, 1), sigma, borderType=border)[0]
+
+
 def _curve(x: np.ndarray, y: np.ndarray, width: np.ndarray | float, weight: float) -> Strokes:
     """`weight` is the stroke's pressure. A look may leave out the lighter ones."""
     line = Strokes.along(np.column_stack([x, y]).astype(np.float32), np.array([len(x)]))
@@ -101,7 +106,7 @@ def _eye(eye: _Opening, grey: np.ndarray, skin: float, outward: int) -> Iterator
     levels = cv2.remap(grey, places, None, cv2.INTER_LINEAR).mean(axis=0)
     radius = _IRIS * _PIXELS
     darkness = (np.average(levels, weights=heights) - levels) * heights
-    darkest = gaussian_filter1d(darkness, 0.5 * radius / (eye.x[1] - eye.x[0])).argmax()
+    darkest = _smoothed(darkness, 0.5 * radius / (eye.x[1] - eye.x[0]), cv2.BORDER_REFLECT).argmax()
     across = np.abs(eye.x - eye.x[darkest]) < 0.8 * radius
     dark = float(np.interp(levels[across].mean() / skin, [0.3, 0.7], [1, 0]))
     # An iris rests on the lower lid, and the upper lid covers its top.
@@ -123,7 +128,7 @@ def _mouth(regions: Regions, grey: np.ndarray) -> Iterator[Strokes]:
     if not (lips := _Opening.of(regions.of(Region.LIPS, Region.MOUTH), 0.35)):
         return
     outer = lips.smoothed(4)
-    upper = (outer.top + gaussian_filter1d(lips.top, 1.2, mode="nearest")) / 2  # with Cupid's bow
+    upper = (outer.top + _smoothed(lips.top, 1.2)) / 2  # with Cupid's bow
     yield _curve(outer.x[3:-3], upper[3:-3], 0.0075, 0.55)
     yield _curve(outer.x[6:-6], outer.bottom[6:-6], 0.009, 0.6)
     inner = _Opening.of(regions.of(Region.MOUTH), 0.2)
@@ -132,14 +137,14 @@ def _mouth(regions: Regions, grey: np.ndarray) -> Iterator[Strokes]:
         for edge, width in ((inner.top, 0.017), (inner.bottom, 0.011)):
             x = np.r_[outer.x[0] - 2, inner.x[2:-2], outer.x[-1] + 2]
             y = np.interp(outer.x, x, np.r_[outer.top[0], edge[2:-2], outer.top[-1]])
-            yield _curve(outer.x, gaussian_filter1d(y, 1, mode="nearest"), width, 1)
+            yield _curve(outer.x, _smoothed(y, 1), width, 1)
         return
     # The seam of closed lips is their darkest line.
     rows = outer.top + np.linspace(0.15, 0.7, 12)[:, None] * (outer.bottom - outer.top)
     places = np.dstack(np.broadcast_arrays(outer.x, rows)).astype(np.float32)
     levels = cv2.remap(grey, places, None, cv2.INTER_LINEAR)
     weights = np.exp((levels.min(axis=0) - levels) / (0.15 * np.ptp(levels, axis=0) + 1))
-    seam = gaussian_filter1d(np.average(rows, axis=0, weights=weights), 1.5, mode="nearest")
+    seam = _smoothed(np.average(rows, axis=0, weights=weights), 1.5)
     yield _curve(outer.x, seam, 0.017, 1)
 
 

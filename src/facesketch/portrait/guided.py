@@ -19,6 +19,7 @@ from facesketch.inputs.images import to_bytes, to_rgb
 from facesketch.portrait.adaptation import guess_sketch, planes_of
 from facesketch.portrait.filters import blur, resized, unit_vectors
 from facesketch.portrait.guide import misfit_weight, skin_colour
+from facesketch.portrait.photos.head import ParsedSketch, parse_sketch
 from facesketch.portrait.photos.patches import guided_photo
 from facesketch.portrait.tracing import streamlines
 from facesketch.synthesis.direction import Direction, Method, Request
@@ -66,9 +67,13 @@ class Guided(Method):
     def draw(self, image: np.ndarray, direction: Direction, request: Request) -> np.ndarray:
         if direction.to_sketch:
             return self._sketch(image, direction, request)
+        return self.photo(parse_sketch(image), direction, request)
+
+    def photo(self, sketch: ParsedSketch, direction: Direction, request: Request) -> np.ndarray:
+        """What `draw` gives for a sketch, for a caller that needs the parsed sketch too."""
         field = MWF(self.layers, self.candidates, iterations=self.iterations)
         request = replace(request, stitch=request.stitch or self.stitch)
-        return guided_photo(image, direction, request, field, self.texture)
+        return guided_photo(sketch, direction, request, field, self.texture)
 
     def _sketch(self, photo: np.ndarray, direction: Direction, request: Request) -> np.ndarray:
         planes, stitch = planes_of(photo, direction), request.stitch or self.stitch

@@ -12,7 +12,7 @@ from facesketch import archive
 from facesketch.execution.network import Network
 from facesketch.faces.face import Face
 from facesketch.faces.frame import EYES
-from facesketch.faces.landmarks import BROWS, MIRROR
+from facesketch.faces.landmarks import MIRROR, face_mask
 from facesketch.faces.morph import pixel_grid
 from facesketch.faces.paper import stretch_contrast
 from facesketch.recognition.subspace import unit
@@ -52,11 +52,7 @@ class Template:
     @cached_property
     def depth(self) -> np.ndarray:
         """How far each pixel lies inside the outline from above the brows to the chin."""
-        brows = self.points[BROWS] - [0, 7]
-        face = np.zeros((HEIGHT, WIDTH), np.uint8)
-        cv2.fillConvexPoly(
-            face, cv2.convexHull(np.vstack([self.points, brows]).astype(np.int32)), 1
-        )
+        face = face_mask(self.points, (WIDTH, HEIGHT), forehead=7)
         inside, outside = (cv2.distanceTransform(one, cv2.DIST_L2, 5) for one in (face, 1 - face))
         return inside - outside
 

@@ -1,7 +1,7 @@
 """What the built-in photo guide sees in a sketch: a grey portrait, and its regions."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -70,23 +70,29 @@ def sketch_input(sketch: np.ndarray) -> np.ndarray:
 
 
 def guide_outputs(network: Network, sketch: np.ndarray) -> list[np.ndarray]:
-    """Each of a photo guide's outputs for a cleaned sketch, C×H×W. They must not be changed."""
-    return _outputs(network, sketch.tobytes())
+    """Each of a photo guide's C×H×W outputs for a `cleaned` sketch.
 
+    They are the mean for the sketch and its mirror image, which is steadier and evenly lit.
+    """
+    planes = sketch_input(sketch)
 
-@lru_cache(maxsize=4)  # a photo is drawn from them, and then coloured and sharpened by them
-def _outputs(network: Network, sketch: bytes) -> list[np.ndarray]:
-    planes = sketch_input(np.frombuffer(sketch, np.uint8).reshape(HEIGHT, WIDTH))
-
-    def seen(step: int) -> list[np.ndarray]:
+    def run(step: int) -> list[np.ndarray]:
         outputs = network(pad(planes[..., ::step])[None])
         return [one[0, :, :HEIGHT, :WIDTH][..., ::step] for one in outputs]
 
-    # The mean with the answer for the mirror image is steadier, and evenly lit.
-    return [(a + b) / 2 for a, b in zip(*each(seen, [1, -1]), strict=True)]
+    return [(a + b) / 2 for a, b in zip(*each(run, [1, -1]), strict=True)]
 
 
-def head_of(sketch: np.ndarray) -> Head:
-    """From a sketch in the frame."""
-    sketch = cleaned(sketch)
-    return Head.from_planes(sketch, guide_outputs(load_network(FILE), sketch)[1])
+class ParsedSketch(NamedTuple):
+    """A sketch in the frame, with what every step of making its photo needs to know about it."""
+
+    original: np.ndarray
+    cleaned: np.ndarray
+    head: Head
+
+
+def parse_sketch(sketch: np.ndarray) -> ParsedSketch:
+    """Clean a sketch in the frame, and run the built-in guide on it."""
+    clean = cleaned(sketch)
+    planes = guide_outputs(load_network(FILE), clean)[1]
+    return ParsedSketch(sketch, clean, Head.from_planes(clean, planes))

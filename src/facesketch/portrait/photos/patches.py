@@ -7,7 +7,7 @@ from facesketch.faces.paper import without_captions
 from facesketch.inputs.images import to_bytes, to_grey
 from facesketch.portrait.filters import blur
 from facesketch.portrait.guide import misfit_weight
-from facesketch.portrait.photos.head import head_of
+from facesketch.portrait.photos.head import ParsedSketch
 from facesketch.portrait.photos.studio import guess_photo, has_studio
 from facesketch.portrait.photos.tones import with_white_teeth
 from facesketch.synthesis.direction import Direction, Request
@@ -22,21 +22,21 @@ _INK = 0.14  # how far the sketch's own lines darken that portrait
 
 
 def guided_photo(
-    sketch: np.ndarray, direction: Direction, request: Request, field: MWF, texture: float
+    sketch: ParsedSketch, direction: Direction, request: Request, field: MWF, texture: float
 ) -> np.ndarray:
     """The patches must fit the sketch too, so their errors partly cancel those of the guess.
 
     The built-in style's photos have no look worth copying, so it gives the guide's grey portrait.
     """
+    head = sketch.head
     if not has_studio(direction):
-        return head_of(sketch).portrait
-    smooth = guess_photo(sketch, direction)
-    wanted = Stack([_side_by_side(sketch, smooth, direction)])
+        return head.portrait
+    smooth = guess_photo(sketch.cleaned, direction)
+    wanted = Stack([_side_by_side(sketch.original, smooth, direction)])
     solution = field.solve(wanted, _whole_pairs(direction), request.exclude)
     real = render(solution, direction.targets, request.stitch or field.stitch, feather=True)
     share = misfit_weight(to_grey(real), to_grey(smooth)) * (texture * _PATCHES)
     # Both are soft, so some of the portrait's edges and strands are laid on them.
-    head = head_of(sketch)
     lined = head.grey - _INK * head.ink
     detail = (lined - blur(lined, 2)) * cv2.erode(head.matte, np.ones((5, 5))) * 255
     change = (real - smooth.astype(np.float32)).T * share.T + _DETAIL * detail.T

@@ -13,8 +13,9 @@ from facesketch.faces.face import Face
 from facesketch.faces.frame import HEIGHT, WIDTH
 from facesketch.inputs.images import to_bytes, to_rgb
 from facesketch.portrait.filters import blur, mix, ramp, resized
+from facesketch.portrait.guided import Guided
 from facesketch.portrait.photos.colouring import Colouring
-from facesketch.portrait.photos.head import WALL, Head, cleaned, head_of
+from facesketch.portrait.photos.head import WALL, Head, parse_sketch
 from facesketch.portrait.photos.sharpening import sharpened
 from facesketch.portrait.photos.studio import has_studio
 from facesketch.portrait.photos.tones import toneless, with_hair, with_plain_skin, with_skin
@@ -51,14 +52,18 @@ def synthetic_photo(
     """
     size = max(round(WIDTH * scale), 1), max(round(HEIGHT * scale), 1)
     sketch, is_builtin = face.as_sketch(), not has_studio(direction)
-    if is_builtin and method.patches_only:
-        photo = method.draw(cleaned(sketch), _without_tones(direction), request)
+    sharpen = scale > _SHARPENED_FROM and not method.patches_only
+    if method.patches_only and not is_builtin and colouring == Colouring():
+        # This way, no built-in weight shapes the photo.
+        return resized(method.draw(sketch, direction, request), size), ""
+    parsed = parse_sketch(sketch)
+    if isinstance(method, Guided):
+        photo = method.photo(parsed, direction, request)
+    elif is_builtin and method.patches_only:
+        photo = method.draw(parsed.cleaned, _without_tones(direction), request)
     else:
         photo = method.draw(sketch, direction, request)
-    sharpen = scale > _SHARPENED_FROM and not method.patches_only
-    if not (is_builtin or sharpen or colouring != Colouring()):
-        return resized(photo, size), ""  # no built-in weight has shaped it
-    head = head_of(sketch)
+    head = parsed.head
     if is_builtin:
         photo = with_plain_skin(photo, head)
     if colouring.skin:
@@ -87,14 +92,14 @@ def _remark(colouring: Colouring) -> str:
 def _without_tones(direction: Direction) -> Direction:
     """The starter pairs with everybody's skin alike, or the patches would bring their own tones."""
 
-    def plain(number: int) -> np.ndarray:
-        head = head_of(direction.sketches[number])
+    def plain_pair(number: int) -> tuple[np.ndarray, np.ndarray]:
+        _, sketch, head = parse_sketch(direction.sketches[number])
         # Where the mask overshoots a dark face, the wall would be brightened into a halo.
         grey = np.minimum(toneless(direction.photos[number], head.skin), WALL)
-        return to_bytes(mix(WALL, grey, head.matte) * 255)
+        return to_bytes(mix(WALL, grey, head.matte) * 255), sketch
 
     def build() -> Direction:
-        photos = each(plain, range(len(direction.photos)))
-        return Direction(np.array(photos), np.array([*map(cleaned, direction.sketches)]), False)
+        photos, sketches = zip(*each(plain_pair, range(len(direction.photos))), strict=True)
+        return Direction(np.array(photos), np.array(sketches), to_sketch=False)
 
     return direction.once("without tones", build)

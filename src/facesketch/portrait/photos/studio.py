@@ -21,12 +21,12 @@ def has_studio(direction: Direction) -> bool:
 
 
 def studio_planes(sketch: np.ndarray, direction: Direction) -> np.ndarray:
-    """4×H×W: the guide's red, green, blue and matte. It is the style's own, if that was tuned."""
-    return guide_outputs(network_of(direction), cleaned(sketch))[0]
+    """4×H×W: the red, green, blue and matte that the style's guide gives a `cleaned` sketch."""
+    return guide_outputs(network_of(direction), sketch)[0]
 
 
 def guess_photo(image: np.ndarray, direction: Direction) -> np.ndarray:
-    """This style's probable photo of a sketch, without its grain."""
+    """This style's probable photo of a `cleaned` sketch, without its grain."""
     planes, learnt = studio_planes(image, direction), direction.learnt
     person = _person(planes) * near_person(planes[3])[..., None]
     skin = np.interp(_shading(image), learnt["shading"], [0, 1])
@@ -43,12 +43,12 @@ def _person(planes: np.ndarray) -> np.ndarray:
 
 
 def _shading(sketch: np.ndarray) -> float:
-    return float(skin_colour(to_rgb(cleaned(sketch))).mean())
+    return float(skin_colour(to_rgb(sketch)).mean())
 
 
 def learn_studio(direction: Direction) -> None:
     chosen = spread_over(len(direction.photos))
-    photos, sketches = direction.photos[chosen], direction.sketches[chosen]
+    photos, sketches = direction.photos[chosen], [*map(cleaned, direction.sketches[chosen])]
     planes = each(lambda sketch: studio_planes(sketch, direction), sketches)
     shadings = np.array([_shading(sketch) for sketch in sketches])
     direction.learnt.update(_studio(planes, [to_rgb(photo) for photo in photos], shadings))

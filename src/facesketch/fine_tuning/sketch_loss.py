@@ -7,10 +7,11 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from facesketch.learning.fitting import half_precision, tensor
-from facesketch.learning.guide_examples import Example, vary_for_sketch
-from facesketch.learning.guide_net import GuideNet, dissimilarity, edge_loss
-from facesketch.portrait.guide import FIRST_ARTIST, pad, photo_input
+from facesketch.fine_tuning.loop import half_precision, tensor
+from facesketch.fine_tuning.losses import dissimilarity, edge_loss
+from facesketch.fine_tuning.sketch_examples import Example, vary_for_sketch
+from facesketch.fine_tuning.sketch_net import GuideNet
+from facesketch.portrait.guide import FIRST_ARTIST
 
 BATCH = 6
 
@@ -42,14 +43,3 @@ def line_errors(planes: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
     # Squared, or a skin tone that is in doubt would be drawn as the commonest one.
     tone = errors[:, 0, 135:185, 65:135].mean((1, 2)).square().mean()
     return (own * weights[:, 0]).mean() + 5 * angles + 6 * tone
-
-
-@torch.no_grad()
-def draw(net: GuideNet, photo: np.ndarray, skin: np.ndarray | None = None) -> np.ndarray:
-    """The sketch guide's planes for a photo, as bytes."""
-    height, width = photo.shape[:2]
-    planes = tensor(pad(photo_input(photo, skin))[None])
-    with half_precision():
-        drawn = net(planes.contiguous(memory_format=torch.channels_last))
-    drawn = drawn[0, :, :height, :width].contiguous().numpy()
-    return np.rint(drawn.clip(0, 1) * 255).astype(np.uint8)

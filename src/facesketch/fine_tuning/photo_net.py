@@ -6,10 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facesketch.learning.fitting import block
+from facesketch.faces.parser import LUMA
+from facesketch.fine_tuning.layers import block
 from facesketch.portrait.photos.head import SKIN_LEVEL
-
-_LUMA = (0.299, 0.587, 0.114)  # of red, green and blue
 
 
 class Guesses(NamedTuple):
@@ -85,6 +84,7 @@ class PhotoNet(nn.Module):
         made = self.guesses(sketch)
         coarse = torch.cat([made.studio_chroma, made.redness, made.regions.sigmoid()], dim=1)
         red, blue, *rest = functional.interpolate(coarse, None, 2.0, "bilinear").unbind(1)
-        green = -(_LUMA[0] * red + _LUMA[2] * blue) / _LUMA[1]
+        of_red, of_green, of_blue = LUMA.tolist()
+        green = -(of_red * red + of_blue * blue) / of_green
         studio = [*(made.studio + chroma for chroma in (red, green, blue)), made.studio_matte]
         return torch.stack(studio, 1), torch.stack([made.portrait, made.matte.sigmoid(), *rest], 1)

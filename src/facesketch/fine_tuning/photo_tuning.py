@@ -6,10 +6,10 @@ from torch import Tensor
 
 from facesketch import archive
 from facesketch.faces.frame import HEIGHT, WIDTH
-from facesketch.learning.fitting import fit
-from facesketch.learning.photo_net import PhotoNet
-from facesketch.learning.photo_training import run_guide, studio_loss, studio_target, varied_sketch
-from facesketch.learning.stored import exported_in_half, restore
+from facesketch.fine_tuning.loop import fit
+from facesketch.fine_tuning.onnx_files import exported_in_half, restore
+from facesketch.fine_tuning.photo_loss import run_guide, studio_loss, studio_target, varied_sketch
+from facesketch.fine_tuning.photo_net import PhotoNet
 from facesketch.portrait.guide import PADDED
 from facesketch.portrait.photos import head
 from facesketch.portrait.photos.studio import FILE, learn_studio, studio_planes
@@ -25,8 +25,10 @@ def tune_photo_guide(direction: Direction, steps: int) -> None:
     net.eval()  # a few faces of one studio would spoil its batch norms
     direction.learnt.pop("guide", None)
     pairs = [
-        (head.cleaned(sketch), studio_target(photo, studio_planes(sketch, direction)[3]))
-        for photo, sketch in zip(direction.photos, direction.sketches, strict=True)
+        (sketch, studio_target(photo, studio_planes(sketch, direction)[3]))
+        for photo, sketch in zip(
+            direction.photos, map(head.cleaned, direction.sketches), strict=True
+        )
     ]
 
     def view(number: int) -> tuple[np.ndarray, np.ndarray]:

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from facesketch.faces import augment
 from facesketch.faces.frame import HEIGHT, WIDTH, Transform
 from facesketch.faces.landmarks import COUNT, MIDLINE, PAIRS
 from facesketch.faces.morph import flow_between, pixel_grid, sample
+from facesketch.fine_tuning import augment
 from facesketch.inputs.images import to_bytes, to_grey, to_rgb
 from facesketch.portrait.filters import structure_tensor
 from facesketch.portrait.guide import (

@@ -1,14 +1,39 @@
 """Networks as ONNX files that can be trained further."""
 
+import io
+import warnings
+from typing import Any
+
 import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
 from torch import nn
 
-from facesketch.learning.fitting import export
-
 _HALF = " (half)"
+
+
+def export(
+    model: nn.Module, shape: tuple[int, ...], free_axes: tuple[int, ...] = (0,), fold: bool = True
+) -> bytes:
+    """The model as ONNX. Unless `fold` merges them, the weights keep their names and values."""
+    model.eval().to(memory_format=torch.contiguous_format)
+    axes = {"image": {axis: f"axis{axis}" for axis in free_axes}}
+    buffer: Any = io.BytesIO()
+    with warnings.catch_warnings():
+        # The newer exporter needs onnxscript, and writes the source's paths into the model.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        example = (torch.zeros(shape),)
+        torch.onnx.export(
+            model,
+            example,
+            buffer,
+            input_names=["image"],
+            dynamic_axes=axes,
+            do_constant_folding=fold,
+            dynamo=False,
+        )
+    return buffer.getvalue()
 
 
 def exported_in_half(net: nn.Module, shape: tuple[int, ...], free_axes: tuple[int, ...]) -> bytes:

@@ -9,11 +9,11 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from facesketch.faces import augment
+from facesketch.fine_tuning import augment
+from facesketch.fine_tuning.loop import half_precision, tensor
+from facesketch.fine_tuning.losses import dissimilarity, edge_loss
+from facesketch.fine_tuning.photo_net import Guesses, PhotoNet
 from facesketch.inputs.images import to_bytes, to_grey, to_rgb
-from facesketch.learning.fitting import half_precision, tensor
-from facesketch.learning.guide_net import dissimilarity, edge_loss
-from facesketch.learning.photo_net import Guesses, PhotoNet
 from facesketch.portrait.filters import mix
 from facesketch.portrait.guide import skin_colour
 from facesketch.portrait.photos.head import SKIN_LEVEL, sketch_input

@@ -8,8 +8,8 @@ from facesketch import archive
 from facesketch.errors import StyleError
 from facesketch.faces.face import Face
 from facesketch.faces.morph import morph
+from facesketch.fine_tuning.sketch_examples import Example, skin_mask
 from facesketch.inputs.images import to_bytes
-from facesketch.learning.guide_examples import Example, skin_mask
 from facesketch.portrait.adaptation import learn_hand, planes_of
 from facesketch.portrait.guide import PADDED, network_of
 from facesketch.style.style import Style
@@ -17,10 +17,11 @@ from facesketch.style.style import Style
 try:
     import onnx  # noqa: F401
 
-    from facesketch.learning.fitting import export, fit
-    from facesketch.learning.guide_net import GuideNet
-    from facesketch.learning.guide_training import BATCH, sketch_loss
-    from facesketch.learning.photo_tuning import tune_photo_guide
+    from facesketch.fine_tuning.loop import fit
+    from facesketch.fine_tuning.onnx_files import export
+    from facesketch.fine_tuning.photo_tuning import tune_photo_guide
+    from facesketch.fine_tuning.sketch_loss import BATCH, sketch_loss
+    from facesketch.fine_tuning.sketch_net import GuideNet
 except ImportError as error:
     raise StyleError(
         "fine-tuning needs PyTorch; install facesketch with its train extra"

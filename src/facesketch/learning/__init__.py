@@ -1,1 +1,0 @@
-"""Training networks. Only this package needs PyTorch, which the `train` extra installs."""
