@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pypdfium2 as pdfium
 import pytest
-import vpype
 from helpers import PHOTO_EYES, PHOTOS, SKETCHES, difference, encoded, group_photo
 from PIL import Image, ImageDraw
 
@@ -71,6 +70,7 @@ def test_a_transparent_sheet_looks_the_same_on_white(look):
 
 @pytest.mark.parametrize("look", ["ink", "line"])
 def test_vpype_reads_centre_lines_in_millimetres_in_a_good_order(cli, look):
+    vpype = pytest.importorskip("vpype", reason="vpype needs Python 3.13 or earlier")
     assert cli("sketch", PHOTO, "--look", look, "--paper", "A5", "-o", "me.svg").status == 0
     lines, width, height = vpype.read_svg("me.svg", quantization=0.1)
     assert (width / MM, height / MM) == pytest.approx((148, 210), abs=0.01)
