@@ -9,11 +9,15 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from importlib.metadata import packages_distributions
+from importlib.util import resolve_name
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import COMMAND, OLD_PHOTOS, PHOTOS, SKETCHES
+from helpers import COMMAND, OLD_PHOTOS, OLD_SKETCHES, PHOTOS, SKETCHES
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from PIL import Image
 from typer.main import get_command
 
@@ -23,31 +27,64 @@ from facesketch.cli import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-LAYERS = (
-    "assets execution inputs faces synthesis portrait recognition style fine_tuning gallery cases "
-    "evaluation web cli"
-)
+PACKAGE = ROOT / "src/facesketch"
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+# The one place in the package that may import each extra's libraries.
+EXTRAS = {"train": PACKAGE / "fine_tuning", "cluster": PACKAGE / "execution/cluster.py"}
 
 
-def test_a_package_imports_only_from_those_above_it():
-    order = LAYERS.split()
-    for rank, package in enumerate(order):
-        for file in (ROOT / "src/facesketch" / package).rglob("*.py"):
-            imports = (
-                n.module
-                for n in ast.walk(ast.parse(file.read_bytes()))
-                if isinstance(n, ast.ImportFrom)
+def imports(file):
+    """The full name of everything that a file imports, by any form of `import`."""
+    package = ".".join(file.relative_to(PACKAGE.parent).parent.parts)
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def test_a_package_imports_only_from_those_listed_above_it_in_the_manual():
+    layout = (ROOT / "docs/development.md").read_text("utf-8").split("## Layout")[1].split("##")[0]
+    layers = re.findall(r"^\| `(\w+)` \|", layout, re.MULTILINE)
+    assert sorted(layers) == sorted(file.parent.name for file in PACKAGE.glob("*/__init__.py"))
+    # Every package may use the top-level modules, so those may use no package.
+    forbidden = dict.fromkeys(PACKAGE.glob("[!_]*.py"), layers)
+    for rank, layer in enumerate(layers):
+        forbidden |= dict.fromkeys((PACKAGE / layer).rglob("*.py"), layers[rank + 1 :])
+    for file, lower in forbidden.items():
+        for name in imports(file):
+            # `from facesketch import Gallery` reaches the package that defines Gallery.
+            module = getattr(
+                getattr(fs, name.removeprefix("facesketch."), None), "__module__", name
             )
-            assert not {
-                name.split(".")[1] for name in imports if name.startswith("facesketch.")
-            } & set(order[rank + 1 :]), file
+            assert not any(f"{module}.".startswith(f"facesketch.{one}.") for one in lower), file
+
+
+def test_every_library_that_the_package_imports_is_declared():
+    def names(requirements):
+        return {canonicalize_name(Requirement(line).name) for line in requirements}
+
+    providers = packages_distributions()
+    for file in PACKAGE.rglob("*.py"):
+        declared = names([PROJECT["name"], *PROJECT["dependencies"]])
+        for extra, place in EXTRAS.items():
+            if file.is_relative_to(place):
+                declared |= names(PROJECT["optional-dependencies"][extra])
+        for module in {name.split(".")[0] for name in imports(file)} - sys.stdlib_module_names:
+            assert names(providers.get(module, [module])) & declared, f"{file}: {module}"
 
 
 @pytest.mark.parametrize("version", range(1, archive.VERSIONS["style"] + 1))
 def test_styles_of_every_version_open(version):
     style = fs.Style.load(ROOT / f"tests/fixtures/v{version}.style")
     assert style.names == ["01", "02"] and style.scans[0]
-    assert np.linalg.norm(style.matcher().embed(fs.align(SKETCHES[5]), True)) == pytest.approx(1)
+    photos, sketches = (
+        np.array([style.matcher().embed(fs.align(files[n]), drawn) for n in (1, 2)])
+        for files, drawn in ((OLD_PHOTOS, False), (OLD_SKETCHES, True))
+    )
+    # The first release gives these cosines between each sketch and each photo.
+    assert sketches @ photos.T == pytest.approx(np.array([[1, -0.71], [-0.71, 1]]), abs=0.05)
     assert (
         fs.compare(style.sketch(OLD_PHOTOS[1], method="mwf", aligned=True), style.sketches[0])[
             "ssim"
@@ -81,8 +118,7 @@ def test_the_wheel_is_small_and_runs_with_nowhere_to_cache(tmp_path):
     ran = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert ran.returncode == 0 and (tmp_path / "demo/demo.png").exists(), ran.stderr
     assert sys.platform != "linux" or "No cache folder is writable" in ran.stderr
-    needed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
-    assert not any("torch" in name for name in needed)
+    assert not any("torch" in name for name in PROJECT["dependencies"])
 
 
 def test_a_run_leaves_no_telemetry_in_the_home_folder(tmp_path):
@@ -121,12 +157,25 @@ def test_the_manuals_examples_run(page, cli, pairs, booking, tiny):
     exec("\n".join(blocks(page, "python")), {})
 
 
-def test_the_manual_names_every_command_and_option_and_its_links_hold():
+def test_the_manual_names_every_command_and_option():
     manual = "".join(page.read_text("utf-8") for page in PAGES)
+    named = set(re.findall(r"(?<![\w-])--?[a-z][\w-]*", manual))  # so that --top is not --to
     for name, command in get_command(app).commands.items():
         options = [one.opts for one in command.params if one.opts[0].startswith("-")]
-        assert f"facesketch {name}" in manual or f"`{name}`" in manual
-        assert [names for names in options if not any(n in manual for n in names)] == []
+        assert re.search(rf"(facesketch |`){name}[ `\n]", manual), name
+        assert [names for names in options if named.isdisjoint(names)] == [], name
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_the_manuals_links_hold_and_the_readme_lists_every_page():
     for page in PAGES:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name}: {file}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {file}#{anchor}"
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
