@@ -1,8 +1,19 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from helpers import PHOTOS, framed
 from scipy.linalg import subspace_angles
-from sklearn import decomposition, discriminant_analysis, neighbors, pipeline
+from sklearn import (
+    decomposition,
+    discriminant_analysis,
+    exceptions,
+    model_selection,
+    neighbors,
+    pipeline,
+    preprocessing,
+)
 from sklearn.base import clone
 
 from facesketch.errors import SettingsError
@@ -75,12 +86,82 @@ def test_the_kernel_parts_what_no_line_can():
     assert abs(np.corrcoef(side[:, 0], labels[100:])[0, 1]) > 0.8
 
 
-def test_they_follow_scikit_learns_conventions(people):
-    ours = clone(classifiers.RandomSamplingLDA(members=2))
-    nearest = neighbors.KNeighborsClassifier(1).fit(ours.fit_transform(*people), people[1])
-    assert nearest.score(ours.transform(people[0]), people[1]) == 1
+@pytest.mark.parametrize("kind", classifiers.CLASSIFIERS.values())
+def test_each_works_in_scikit_learn_as_a_classifier_and_as_a_transformer(people, kind):
+    samples, labels = people
+    names = np.array([f"person {label}" for label in labels])
+    folds = model_selection.StratifiedKFold(4).split(samples, names)
+    by_hand = [found(kind(), samples[a], names[a], samples[b], names[b]) for a, b in folds]
+    assert model_selection.cross_val_score(kind(), samples, names, cv=4).tolist() == by_hand
+
+    nearest = neighbors.KNeighborsClassifier(1)
+    steps = pipeline.make_pipeline(preprocessing.StandardScaler(), kind(), nearest)
+    assert steps.fit(samples, names).score(samples, names) == 1
+    last = pipeline.make_pipeline(preprocessing.StandardScaler(), kind()).fit(samples, names)
+    assert last.predict(samples).tolist() == names.tolist()
+    with pytest.raises(exceptions.NotFittedError):
+        clone(last).predict(samples)
+
+
+def test_a_grid_search_finds_the_setting_that_matters(people):
+    search = model_selection.GridSearchCV(classifiers.Fisherface(), {"share": [0.1, 0.6]}, cv=4)
+    worse, better = search.fit(*people).cv_results_["mean_test_score"]
+    assert search.best_estimator_.share == 0.6 and better > worse + 0.5
+
+
+def test_scikit_learn_is_not_needed():
+    code = (
+        "import sys; sys.modules['sklearn'] = None\n"
+        "from facesketch.recognition.classifiers import PCA\n"
+        "assert PCA().fit([[0, 1], [1, 0]], ['a', 'b']).predict([[0, 2]]) == ['a']"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("kind", classifiers.CLASSIFIERS.values())
+def test_misuse_gives_our_own_errors(people, kind):
+    samples, labels = people
+    with_nan = np.where(np.eye(48, 200), np.nan, samples)
+    for use in ("transform", "embed", "predict"):
+        with pytest.raises(classifiers.NotFittedError, match="call fit first"):
+            getattr(kind(), use)(samples)
+    for arguments, cause in (
+        ((samples[0], labels), "one sample a row"),
+        ((samples.reshape(48, 10, 20), labels), "one sample a row"),
+        (([[1, 2], [3]], [0, 1]), "table of numbers"),
+        (([["a"], ["b"]], [0, 1]), "table of numbers"),
+        ((with_nan, labels), "NaN"),
+        ((np.ones((48, 5)), labels), "different samples"),
+        ((samples, labels[1:]), "each of 48 samples"),
+        ((samples, np.where(labels, labels, np.nan)), "missing label"),
+    ):
+        with pytest.raises(SettingsError, match=cause):
+            kind().fit(*arguments)
+    fitted = kind().fit(samples, labels)
+    for wrong, cause in (
+        (samples[:, 1:], "199 features"),
+        (samples[0], "a row"),
+        (with_nan, "NaN"),
+    ):
+        with pytest.raises(SettingsError, match=cause):
+            fitted.predict(wrong)
+    for setting in fitted.get_params():
+        with pytest.raises(SettingsError, match=f"{setting} must be"):
+            kind(**{setting: -1}).fit(samples, labels)
+
+
+@pytest.mark.parametrize("name", sorted(classifiers.CLASSIFIERS.keys() - {"pca"}))
+def test_one_person_is_refused_and_leaves_no_half_of_a_fit(people, name):
+    classifier = classifiers.classifier_for(name).fit(*people)
+    with pytest.raises(SettingsError, match="two or more people"):
+        classifier.fit(people[0], np.zeros(48))
+    with pytest.raises(classifiers.NotFittedError):
+        classifier.transform(people[0])
+
+
+def test_a_discriminant_needs_two_images_of_somebody(people):
     with pytest.raises(SettingsError, match="two images"):
-        ours.fit(people[0], range(48))
+        classifiers.RandomSamplingLDA().fit(people[0], range(48))
 
 
 @pytest.mark.parametrize("name", classifiers.CLASSIFIERS)

@@ -2,6 +2,7 @@ import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from facesketch.evaluation import conditions
 from facesketch.execution.network import Network
 from facesketch.portrait.methods import METHODS
 from facesketch.recognition import synthesis_matcher
+from facesketch.recognition.classifiers import PCA
 from facesketch.style.pairs import Pair
 from facesketch.synthesis.direction import Request
 
@@ -129,6 +131,38 @@ def test_a_saved_style_is_the_same_style(style, style_file):
     assert loaded.sketch(PHOTO, size=500) == style.sketch(PHOTO, size=500)
     assert loaded.photo(SKETCH).tobytes() == style.photo(SKETCH).tobytes()
     assert loaded.matcher().identity == style.matcher().identity != style.matcher("sketch").identity
+
+
+def test_the_search_is_fitted_at_first_use_or_on_request_alike(cli, pairs, monkeypatch):
+    assert cli("train", *pairs, "-o", "later.style", "--strategy", "photo").status == 0
+    assert (
+        cli("train", *pairs, "-o", "now.style", "--strategy", "photo", "--fit-search").status == 0
+    )
+    later, now = (fs.Style.load(f"{name}.style").matcher() for name in ("later", "now"))
+    assert now.own_state()[1] and not later.own_state()[1]
+    face = fs.align(SKETCHES[30])
+    vector = later.embed(face, True)
+    monkeypatch.setattr(synthesis_matcher, "fit_on_pairs", None)
+    assert np.array_equal(vector, now.embed(face, True)) and later.identity == now.identity
+
+
+def test_a_stored_fit_stands_in_only_for_the_same_pairs_and_settings(style, style_file):
+    stored = style.matcher().fitted()
+    unfitted = replace(fs.Style.load(style_file).matcher(), _fit=None)
+    assert unfitted.fitted(lambda: stored) is stored and not unfitted.own_state()[1]
+    for change in (
+        {"method": fs.MWF()},
+        {"classifier": PCA()},
+        {"direction": style.directions["sketch"]},
+        {"direction": style.without(["01"]).directions["photo"]},
+    ):
+        other = replace(stored, **change)
+        assert other.fitted(lambda: stored) is other
+
+
+def test_a_stored_style_keeps_the_settings_of_a_search_that_is_not_fitted_yet():
+    matcher = fs.Style.load(Path(__file__).parent / "fixtures/v2.style").matcher("sketch")
+    assert matcher.method == fs.MWF() and not matcher.own_state()[1]
 
 
 def test_damaged_and_newer_styles_are_refused(style_file, tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ from facesketch.errors import SettingsError, StyleError
 from facesketch.files import PathLike
 
 # Each kind of file has its own format version. A release reads every earlier one.
-VERSIONS = {"style": 1, "style matcher": 1, "matcher": 2, "index": 1}
+VERSIONS = {"style": 2, "style matcher": 1, "matcher": 2, "index": 1}
 Arrays = dict[str, np.ndarray]
 
 
@@ -23,10 +23,12 @@ def as_array(content: bytes) -> np.ndarray:
 
 
 def nest(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:
+    """The arrays, with each name put under `prefix`."""
     return {f"{prefix}/{name}": array for name, array in arrays.items()}
 
 
 def under(prefix: str, arrays: Arrays) -> Arrays:
+    """The inverse of `nest`: the arrays whose names are under `prefix`, without it."""
     start = f"{prefix}/"
     return {name[len(start) :]: array for name, array in arrays.items() if name.startswith(start)}
 

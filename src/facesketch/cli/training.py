@@ -48,6 +48,10 @@ def train(
         ),
     ] = "rs-lda",
     method: Annotated[str, Option(help="The synthesis that search uses.")] = "mrf",
+    fit_search: Annotated[
+        bool,
+        Option("--fit-search", help="Fit the search now, and not when a gallery first uses it."),
+    ] = False,
     fine_tune: Annotated[
         int, Option(metavar="STEPS", min=0, help="Tune the guide to this artist; needs PyTorch.")
     ] = 0,
@@ -76,6 +80,8 @@ def train(
         failures.count += len(style.skipped)
         if fine_tune:
             tune(style, fine_tune)
+        if fit_search:
+            style.fit_search()
         print_passed_over(style.passed_over, list_passed_over)
         write_output(out, style.to_bytes(), origin, overwrite=overwrite, private=True)
         print_message(f"Wrote {out}, from {len(style)} pairs ({len(style.skipped)} left out).")

@@ -1,6 +1,7 @@
-"""Bringing the guide's guess, which is nobody's in particular, to one artist's hand.
+"""Adapting the sketch guide's prediction to one artist's hand.
 
-`learn_hand` learns a few small arrays from the style's pairs, quickly and with no PyTorch.
+`learn_hand` estimates three small arrays from a style's pairs, with no gradient descent, and
+`guess_sketch` applies them.
 """
 
 import cv2
@@ -16,17 +17,22 @@ from facesketch.portrait.guide import SketchPlanes
 from facesketch.synthesis.direction import Direction
 
 SOFTNESS = 0.23  # the soft drawing's share in the guess; the lines have the rest
-_FLOW_ERROR = 0.7  # pixels; a mean shift that is shorter than this is mostly no habit
-# The guess is timid in the darks, as any mean of drawings is.
+_SHARPENING, _SHARPENING_BLUR = 0.15, 1.5  # the unsharp mask of lines alone; σ in pixels
+_MOST_PAIRS = 32  # to learn from; 48 drew validation faces no better
+_FLOW_BLUR = 6  # σ in pixels of the frame
+_FLOW_ERROR = 0.7  # pixels; a mean shift that is shorter than this is mostly noise
+_PRIOR_PAIRS = 3  # imagined pairs with no shift, since the mean of a few is mostly accidents
+_INKED = 12  # grey levels below the paper's, from which the tone table follows the artist
+# A tone curve that deepens the darks, which any mean of drawings makes too light.
 _BOLDER = to_bytes(
     np.interp(np.arange(256), [0, 60, 130, 210, 245, 255], [0, 54, 126, 206, 245, 255])
 )
 _COARSE = (WIDTH // 10, HEIGHT // 10)
 _GRID = pixel_grid(WIDTH, HEIGHT)
-# What a style starts from.
+# What `learn_hand` learns, with the values that leave the guide's prediction as it is.
 # artist: 0 for the guide's studio artist, or from 1 one of its everyday ones.
-# shift: how far the artist moves each part of the face, coarsely.
-# tone: their grey level for each of the guide's.
+# shift: 25×20×2 (x, y) in pixels of the frame; how the artist displaces each part of the face.
+# tone: the artist's grey level for each of the guide's.
 _NO_HABITS: dict[str, np.ndarray] = {
     "artist": np.zeros(1, np.uint8),
     "shift": np.zeros((*_COARSE[::-1], 2), np.float32),
@@ -34,14 +40,14 @@ _NO_HABITS: dict[str, np.ndarray] = {
 }
 
 
-def planes_of(photo: np.ndarray, direction: Direction) -> SketchPlanes:
-    """What the style's guide makes of a photo in the frame."""
+def planes_of(photo: np.ndarray, direction: Direction, mirrored_too: bool = True) -> SketchPlanes:
+    """The prediction of the style's guide for a photo in the frame."""
     network = guide.network_of(direction)
-    return guide.sketch_planes(network, guide.photo_input(photo), mirrored_too=True)
+    return guide.sketch_planes(network, guide.photo_input(photo), mirrored_too)
 
 
 def guess_sketch(planes: SketchPlanes, learnt: dict[str, np.ndarray], enlarged: bool) -> np.ndarray:
-    """This style's probable sketch, without its strokes.
+    """This style's probable sketch without its strokes, as H×W grey bytes.
 
     If it is to be `enlarged`, it has the lines alone, since the soft drawing would smudge.
     """
@@ -56,53 +62,57 @@ def _drawing(
     studio = planes.lines + soften * SOFTNESS * (planes.soft - planes.lines)
     ink = PAPER - 255 * [studio, *planes.artists][artist]
     if not soften:
-        ink += 0.15 * (ink - cv2.GaussianBlur(ink, (0, 0), 1.5))
+        ink += _SHARPENING * (ink - cv2.GaussianBlur(ink, (0, 0), _SHARPENING_BLUR))
     shift = cv2.resize(shift, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
     return to_bytes(PAPER - sample(ink * guide.near_person(planes.matte), _GRID + shift))
 
 
 def learn_hand(direction: Direction) -> None:
-    """Which of the guide's artists this one is most like, and their habits beside that one's."""
-    chosen = guide.spread_over(len(direction.photos))
-    planes = each(lambda photo: planes_of(photo, direction), direction.photos[chosen])
-    sketches = direction.sketches[chosen]
-    artist = _nearest_artist(planes, sketches)
-    shift = _usual_shift(planes, artist, sketches)
-    tone = _tone_table([_drawing(one, artist, shift) for one in planes], list(sketches))
+    """Learn which of the guide's artists this one is most like, and how the two differ."""
+    chosen = guide.spread_over(len(direction.photos), _MOST_PAIRS)
+    photos, sketches = direction.photos[chosen], list(direction.sketches[chosen])
+    planes = each(lambda photo: planes_of(photo, direction, mirrored_too=False), photos)
+
+    def drawn_by(artist: int, shift: np.ndarray = _NO_HABITS["shift"]) -> list[np.ndarray]:
+        return each(lambda one: _drawing(one, artist, shift), planes)
+
+    by_artist = [drawn_by(artist) for artist in range(1 + len(planes[0].artists))]
+    artist = _nearest_artist(by_artist, sketches)
+    shift = _mean_shift(by_artist[artist], sketches)
+    tone = _tone_table(drawn_by(artist, shift), sketches)
     direction.learnt.update(artist=np.array([artist], np.uint8), shift=shift, tone=tone)
 
 
-def _nearest_artist(planes: list[SketchPlanes], sketches: np.ndarray) -> int:
-    """By where they put ink, seen coarsely so that moved features count for little."""
+def _reduced(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def _nearest_artist(by_artist: list[list[np.ndarray]], sketches: list[np.ndarray]) -> int:
+    """Compared at a coarse scale, so that displaced features count for little."""
 
     def coarse(drawings: list[np.ndarray]) -> np.ndarray:
-        small = [cv2.resize(one, _COARSE, interpolation=cv2.INTER_AREA) for one in drawings]
-        return np.ravel(small).astype(np.float32)
+        return np.array([_reduced(one, _COARSE) for one in drawings], np.float32)
 
-    theirs = coarse(list(sketches))
-    errors = [
-        np.abs(
-            coarse([_drawing(one, artist, _NO_HABITS["shift"]) for one in planes]) - theirs
-        ).sum()
-        for artist in range(1 + len(planes[0].artists))
-    ]
-    return int(np.argmin(errors))
+    theirs = coarse(sketches)
+    return int(np.argmin([np.abs(coarse(drawings) - theirs).sum() for drawings in by_artist]))
 
 
-def _usual_shift(planes: list[SketchPlanes], artist: int, sketches: np.ndarray) -> np.ndarray:
-    def flow(number: int) -> np.ndarray:
-        ours = _drawing(planes[number], artist, _NO_HABITS["shift"])
-        return flow_between(sketches[number], ours, 6)
+def _mean_shift(drawings: list[np.ndarray], sketches: list[np.ndarray]) -> np.ndarray:
+    """The mean optical flow from the artist's `sketches` to our `drawings`, on the coarse grid."""
 
-    # A few pairs' mean is mostly their own accidents.
-    mean = np.sum(each(flow, range(len(planes))), axis=0) / (len(planes) + 3)
-    shift = cv2.resize(mean, _COARSE, interpolation=cv2.INTER_AREA)
+    def flow(pair: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+        # Only a coarse mean is kept, so half the size does as well in a quarter of the time.
+        halved = (_reduced(one, (WIDTH // 2, HEIGHT // 2)) for one in pair)
+        return 2 * flow_between(next(halved), next(halved), _FLOW_BLUR / 2)
+
+    flows = each(flow, zip(sketches, drawings, strict=True))
+    shift = _reduced(np.sum(flows, axis=0) / (len(flows) + _PRIOR_PAIRS), _COARSE)
     squared = np.square(shift).sum(axis=2, keepdims=True)
     return shift * squared / (squared + _FLOW_ERROR**2)
 
 
 def _tone_table(drawings: list[np.ndarray], sketches: list[np.ndarray]) -> np.ndarray:
-    """The table that gives our `drawings` the histogram of the artist's `sketches`."""
+    """The table that matches the histogram of our `drawings` to the artist's `sketches`."""
 
     def quantiles(images: list[np.ndarray]) -> np.ndarray:
         blurred = [cv2.GaussianBlur(one.astype(np.float32), (0, 0), 1)[::3, ::3] for one in images]
@@ -110,6 +120,6 @@ def _tone_table(drawings: list[np.ndarray], sketches: list[np.ndarray]) -> np.nd
 
     ours, theirs = quantiles(drawings), quantiles(sketches)
     # Paper stays paper, however much of it this artist covers.
-    inked, levels = ours < PAPER - 12, np.arange(256)
+    inked, levels = ours < PAPER - _INKED, np.arange(256)
     change = np.interp(levels, [*ours[inked], PAPER - 2], [*(theirs - ours)[inked], 0])
     return np.rint(levels + change).clip(0, 255).astype(np.uint8)

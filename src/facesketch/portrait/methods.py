@@ -3,7 +3,7 @@
 from dataclasses import asdict, fields, replace
 from typing import Any
 
-from facesketch.errors import SettingsError
+from facesketch.errors import SettingsError, StyleError
 from facesketch.portrait.guided import Guided
 from facesketch.synthesis.direction import Method
 from facesketch.synthesis.eigen import Eigen
@@ -25,7 +25,7 @@ DEFAULT = "guided"
 def method_for(chosen: str | Method, **settings: Any) -> Method:
     """A method by name, or the one given, with `settings` changed."""
     if not isinstance(chosen, Method):
-        if chosen not in METHODS:
+        if not isinstance(chosen, str) or chosen not in METHODS:
             raise SettingsError(f"unknown method {chosen!r}; choose from {', '.join(METHODS)}")
         chosen = METHODS[chosen]()
     own = [field.name for field in fields(chosen)]
@@ -33,7 +33,7 @@ def method_for(chosen: str | Method, **settings: Any) -> Method:
         raise SettingsError(
             f"{name_of_method(chosen)} has no setting {min(unknown)}; it has {', '.join(own)}"
         )
-    return replace(chosen, **settings)
+    return replace(chosen, **settings) if settings else chosen
 
 
 def name_of_method(method: Method) -> str:
@@ -41,6 +41,12 @@ def name_of_method(method: Method) -> str:
 
 
 def method_to_json(method: Method) -> dict[str, Any]:
+    """Only our own methods can be stored, since a file holds a method's name and not its code."""
+    if type(method) not in METHODS.values():
+        raise StyleError(
+            f"a matcher that draws with your own {type(method).__name__} cannot be stored in a "
+            "file or a gallery; score with it in memory, or train with a built-in method"
+        )
     return {"chosen": name_of_method(method), **asdict(method)}
 
 

@@ -1,6 +1,7 @@
 """What a gallery needs of a matcher."""
 
 import hashlib
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -17,7 +18,14 @@ PREPROCESSING = 2
 
 
 class Matcher:
-    """Turns a photo or a sketch into a unit vector. Two faces' score is their inner product."""
+    """Turns a photo or a sketch into a unit vector, for comparing by inner product.
+
+    `fs.embed`, `fs.score_matrix` and `fs.Gallery` take one as `matcher`, and by default use the
+    built-in one. Others come from `fs.fit_matcher`, `fs.with_recogniser`, `fs.load_matcher` and
+    `Style.matcher`.
+
+    description: a few words on what it is, as search results give them.
+    """
 
     KIND: ClassVar[str]  # of its file
     description: str
@@ -26,14 +34,29 @@ class Matcher:
     same_person: tuple[float, float] = (-1.0, 7.0)
 
     def embed(self, face: Face, drawn: bool, hidden: np.ndarray | None = None) -> np.ndarray:
-        """`drawn` says that it is a sketch. `hidden` marks the frame's pixels to leave out."""
+        """The face's float32 unit vector. `drawn` says that it is a sketch.
+
+        `hidden` is a 250×200 boolean mask of the frame's pixels to leave out.
+        """
         raise NotImplementedError
 
     def as_query(self, vector: np.ndarray, drawn: bool) -> np.ndarray:
-        """What to search with for a face's `vector`: its parts weighed for a sketch or a photo."""
+        """A query's `vector`, or N×D of them, with its parts weighted for a sketch or a photo.
+
+        A score is the inner product of this with a gallery photo's vector.
+        """
         return vector
 
+    def fitted(self, stored: Callable[[], "Matcher | None"] = lambda: None) -> "Matcher":
+        """This matcher, once it has done any fitting that was put off until its first use.
+
+        `stored` gives the matcher that a gallery holds. If that is an earlier result of the same
+        fitting, it is returned instead, and nothing is fitted.
+        """
+        return self
+
     def calibration_for(self, drawn: bool) -> Calibration:
+        """What its scores mean for a sketch query, or for a photo query."""
         raise NotImplementedError
 
     def contradicts(self, vector: np.ndarray, others: np.ndarray) -> bool:
@@ -42,6 +65,7 @@ class Matcher:
 
     @property
     def different_face_score(self) -> float:
+        """A photo query's score below which two photos clearly show two people."""
         return self.calibration_for(drawn=False).score_at(self.same_person[0])
 
     @property
@@ -62,14 +86,18 @@ class Matcher:
 
     @cached_property
     def content(self) -> bytes:
-        """Its file."""
+        """The bytes of its file."""
         return self.pack()
 
     @cached_property
     def identity(self) -> str:
-        """Of everything that makes a photo's vector. Vectors of two identities are never mixed."""
+        """A hash of all that shapes a photo's vector. Compare vectors of one identity only."""
         made_by = f"{builtin_finder().identity} {PREPROCESSING}".encode() + self.fingerprint()
         return hashlib.sha256(made_by).hexdigest()[:16]
 
     def save(self, path: PathLike) -> None:
-        write_whole(path, self.content)
+        """Write it for `fs.load_matcher`. Like Pillow's `save`, this replaces any file at `path`.
+
+        A style's matcher holds the style's faces, so the file is readable by its owner only.
+        """
+        write_whole(path, self.content, private=True)

@@ -32,6 +32,11 @@ _SMALL_PAGE = 500  # pixels along its longer side; a smaller picture is drawn tw
 _ONLY_FOR = {"sketch": ("look", "transparent", "mask"), "photo": ("skin", "hair")}
 
 
+def check_target(to: str) -> None:
+    if to not in _USUAL_SIZES:
+        raise SettingsError(f"to must be sketch or photo, not {to!r}")
+
+
 class Settings(TypedDict, total=False):
     """What `Style.sketch`, `Style.photo` and `Style.sheet` take. None is a setting left out."""
 
@@ -70,6 +75,7 @@ class Picture:
     @classmethod
     def of(cls, to: str, **settings: Unpack[Settings]) -> "Picture":
         """The "sketch" or the "photo" with these settings, which are checked at once."""
+        check_target(to)
         if unknown := settings.keys() - Settings.__annotations__:
             raise TypeError(f"unknown setting {min(unknown)!r}")
         given: dict[str, Any] = {

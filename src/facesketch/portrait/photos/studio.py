@@ -1,4 +1,4 @@
-"""The photo guide's guess, brought to one style's colours and background."""
+"""Adapting the photo guide's prediction to the colours and background of one style's photos."""
 
 import cv2
 import numpy as np
@@ -7,12 +7,16 @@ from facesketch import assets
 from facesketch.execution.threads import each
 from facesketch.faces.frame import HEIGHT, WIDTH
 from facesketch.inputs.images import to_bytes, to_grey, to_rgb
-from facesketch.portrait.guide import near_person, network_of, skin_colour, spread_over
-from facesketch.portrait.photos.head import SKIN_LEVEL, cleaned, guide_outputs
+from facesketch.portrait.guide import near_person, network_of, predict, skin_colour, spread_over
+from facesketch.portrait.photos.head import SKIN_LEVEL, WALL, cleaned, guide_outputs, sketch_input
 from facesketch.synthesis.direction import Direction
 
 FILE = assets.FOLDER / "guide-photo.onnx"
 _COARSE = (WIDTH // 10, HEIGHT // 10)
+_MOST_PREDICTED = 16  # pairs that the guide is run on; 48 drew validation faces about as well
+_OUTSIDE, _INSIDE = 0.05, 0.95  # the matte where a pixel is surely background, or surely not
+_COLOUR_RIDGE = 0.01  # for each pixel fitted
+_SHADING_NOISE = 50  # the variance of a sketch's shading that says nothing of the skin
 
 
 def has_studio(direction: Direction) -> bool:
@@ -43,45 +47,51 @@ def _person(planes: np.ndarray) -> np.ndarray:
 
 
 def _shading(sketch: np.ndarray) -> float:
+    """The grey level that a cleaned sketch gives the cheeks and nose."""
     return float(skin_colour(to_rgb(sketch)).mean())
 
 
 def learn_studio(direction: Direction) -> None:
+    """Learn the background, the colours and the skin tones of a style's photos."""
     chosen = spread_over(len(direction.photos))
-    photos, sketches = direction.photos[chosen], [*map(cleaned, direction.sketches[chosen])]
-    planes = each(lambda sketch: studio_planes(sketch, direction), sketches)
-    shadings = np.array([_shading(sketch) for sketch in sketches])
-    direction.learnt.update(_studio(planes, [to_rgb(photo) for photo in photos], shadings))
-
-
-def _studio(
-    planes: list[np.ndarray], photos: list[np.ndarray], shadings: np.ndarray
-) -> dict[str, np.ndarray]:
-    """This style's background, and its colours for a lightly and a heavily shaded face."""
-    people = np.array([_person(one) for one in planes])
-    pixels, skins = np.array(photos, np.float32), np.array([skin_colour(one) for one in photos])
-
-    def coarse(image: np.ndarray) -> np.ndarray:
-        return cv2.resize(image, _COARSE, interpolation=cv2.INTER_AREA)
-
-    hidden = np.array([coarse(one[..., 3]) for one in people])[..., None] > 0.05
-    walls = np.ma.array([*map(coarse, pixels)], mask=hidden.repeat(3, axis=3))
-    # Behind the heads little or nothing was seen, so there the wall's overall colour shows through.
-    overall = np.ma.median(walls.reshape(-1, 3), axis=0).filled(200)
-    seen = (~hidden).mean(axis=0)
-    background = overall + seen * (np.ma.median(walls, axis=0).filled(0) - overall)
-
-    inside = people[:, ::3, ::3, 3] > 0.95
-    ours, theirs = people[:, ::3, ::3][inside], (pixels / skins[:, None, None])[:, ::3, ::3][inside]
-    plain, pull = np.eye(4, 3) / SKIN_LEVEL, np.eye(4) * (0.01 * len(ours) + 1)
-    colour = np.linalg.solve(ours.T @ ours + pull, ours.T @ theirs + pull @ plain)
-
-    ends, centred = np.array([shadings.min(), shadings.max() + 1]), shadings - shadings.mean()
-    slope = centred @ skins / (centred @ centred + 50 * len(centred))
+    photos = np.array([to_rgb(photo) for photo in direction.photos[chosen]])
+    sketches = each(cleaned, direction.sketches[chosen])
+    skins = np.array([skin_colour(photo) for photo in photos])
+    few, network = spread_over(len(chosen), _MOST_PREDICTED), network_of(direction)
+    people = np.array(each(lambda n: _person(predict(network, sketch_input(sketches[n]))), few))
     found = {
-        "background": background,
-        "colour": colour,
-        "shading": ends,
-        "skins": skins.mean(axis=0) + np.outer(ends - shadings.mean(), slope),
+        "background": _background(photos[few], people[..., 3]),
+        "colour": _colour_map(people, photos[few] / skins[few, None, None]),
+        **_skin_by_shading(skins, np.array([_shading(sketch) for sketch in sketches])),
     }
-    return {name: array.astype(np.float32) for name, array in found.items()}
+    direction.learnt.update({name: array.astype(np.float32) for name, array in found.items()})
+
+
+def _background(photos: np.ndarray, mattes: np.ndarray) -> np.ndarray:
+    """25×20×3: the median colour of the photos, at each place where no person is."""
+
+    def coarse(images: np.ndarray) -> np.ndarray:
+        return np.array([cv2.resize(one, _COARSE, interpolation=cv2.INTER_AREA) for one in images])
+
+    hidden = coarse(mattes)[..., None] > _OUTSIDE
+    walls = np.ma.array(coarse(photos.astype(np.float32)), mask=hidden.repeat(3, axis=3))
+    # Behind the heads little or nothing was seen, so there the wall's overall colour shows through.
+    overall = np.ma.median(walls.reshape(-1, 3), axis=0).filled(255 * WALL)
+    seen = (~hidden).mean(axis=0)
+    return overall + seen * (np.ma.median(walls, axis=0).filled(0) - overall)
+
+
+def _colour_map(people: np.ndarray, relative: np.ndarray) -> np.ndarray:
+    """4×3: a ridge regression from `_person`'s planes to the photos' colours over their skins'."""
+    sampled = np.s_[:, ::3, ::3]
+    inside = people[sampled][..., 3] > _INSIDE
+    ours, theirs = people[sampled][inside], relative[sampled][inside]
+    unchanged, ridge = np.eye(4, 3) / SKIN_LEVEL, np.eye(4) * (_COLOUR_RIDGE * len(ours) + 1)
+    return np.linalg.solve(ours.T @ ours + ridge, ours.T @ theirs + ridge @ unchanged)
+
+
+def _skin_by_shading(skins: np.ndarray, shadings: np.ndarray) -> dict[str, np.ndarray]:
+    """A regression line, as its two ends: the least and most `_shading`, and their RGB skins."""
+    ends, centred = np.array([shadings.min(), shadings.max() + 1]), shadings - shadings.mean()
+    slope = centred @ skins / (centred @ centred + _SHADING_NOISE * len(centred))
+    return {"shading": ends, "skins": skins.mean(axis=0) + np.outer(ends - shadings.mean(), slope)}
