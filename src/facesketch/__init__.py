@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from facesketch.portrait.guided import Guided as Guided
     from facesketch.recognition.matchers import load_matcher as load_matcher
     from facesketch.recognition.own_recogniser import with_recogniser as with_recogniser
+    from facesketch.recognition.vectors import appearance_vector as appearance_vector
+    from facesketch.recognition.vectors import embed as embed
+    from facesketch.recognition.vectors import score_matrix as score_matrix
     from facesketch.style.matching import fit_matcher as fit_matcher
     from facesketch.style.style import Style as Style
     from facesketch.synthesis.eigen import Eigen as Eigen
@@ -40,10 +43,13 @@ _HOMES = {
     "Metadata": "gallery.metadata",
     "Style": "style.style",
     "align": "faces.face",
+    "appearance_vector": "recognition.vectors",
     "compare": "evaluation.metrics",
+    "embed": "recognition.vectors",
     "evaluate": "evaluation.evaluate",
     "fit_matcher": "style.matching",
     "load_matcher": "recognition.matchers",
+    "score_matrix": "recognition.vectors",
     "with_recogniser": "recognition.own_recogniser",
 }
 
