@@ -18,6 +18,7 @@ PARTS = [
     "enrolment",
     "lookup",
     "upkeep",
+    "records",
     "serving",
     "research",
     "likeness",

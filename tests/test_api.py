@@ -176,6 +176,9 @@ def test_holding_correcting_and_erasing(api):
     assert search(api, 0, where="name=zed").json()["filtered"][0]["excluded"] == 1
     assert api.post("removals", json={"bookings": ["B1"]}).json()["receipt"]["photos"] == 1
     assert api.post("removals", json={}).status_code == 400
+    assert api.post("removals", json={"ids": ["2"], "photos": []}).status_code == 400
+    refused = api.post("removals", json={"ids": ["nobody"], "related_photos": [photo]})
+    assert refused.status_code == 404 and api.get(f"photos/{photo}").is_success
     assert api.post("removals", json={"ids": ["2"]}).json()["receipt"]["people"] == 1
 
 

@@ -258,6 +258,49 @@ def test_erasing_a_query_erases_its_edits(people, cases):
             act()
 
 
+def test_erasing_a_query_erases_the_files_that_came_as_its_edits(people):
+    search(people, ANNA)
+    for face in (BOB, CARA):
+        search(people, face, edit_of=1)
+    search(people, DAN)
+
+    def kept():
+        return [number for number in (1, 2, 3, 4) if people.query_image(number)]
+
+    assert people.remove(queries=[3]).receipt.queries == 1 and kept() == [1, 2, 4]
+    assert people.remove(queries=[1]).receipt.queries == 2 and kept() == [4]
+
+
+def test_the_original_file_is_still_the_original_after_a_sitting_has_shown_an_edit(people, cases):
+    sitting = sit(cases, case="x")
+    sitting.edit(LINE)
+    sitting.show()
+    again = people.search(framed(SKETCHES[ANNA]), aligned=True, kind="sketch", case="x")
+    assert (again.sketch, again.version) == (sitting.sketch, 0)
+
+
+def test_a_sitting_that_moves_on_to_another_file_keeps_its_original(people, cases, tmp_path):
+    sitting = sit(cases, case="x")
+    original, (query,) = sitting.picture(), people.result(sitting.number).queries
+    people.search(SKETCHES[BOB], aligned=True, edit_of=sitting.number)
+    sitting.show()
+    assert np.array_equal(cases.picture(sitting.sketch, 0), original)
+    assert cases.sketch(sitting.sketch).names == [query.name]
+    cases.report("x", tmp_path / "x.html")
+    assert query.sha256 in (tmp_path / "x.html").read_text("utf-8")
+    people.remove(queries=[sitting.number])
+    assert left_in(people.folder, [query.sha256]) == []
+
+
+def test_a_page_of_the_log_gives_each_search_its_own_cases_shortlist(people):
+    for case in ("x", "y", "x", "", ""):
+        search(people, ANNA, top=1, case=case)
+    for number in (1, 4):
+        people.shortlist(number, 1)
+    ticked = [result.number for result in people.searches() if result[0].shortlisted]
+    assert ticked == [5, 4, 3, 1]  # 4 and 5 searched with the same sketch
+
+
 def test_finding_by_name_operator_date_and_number(people, cases):
     search(people, ANNA, case="Zoë's bicycle", operator="Diaz")
     people.search(SKETCHES[1], aligned=True, case="Harbour 1", operator="Ito")
@@ -318,7 +361,9 @@ def test_the_commands(cli, people, monkeypatch):
     folder, hidden = people.folder, search(people, ANNA, show=False).number
     ran = cli("log", folder, hidden)
     assert "A7" not in ran.out and "--reveal" in ran.err and not people.result(hidden).shown
-    assert "A7" in cli("log", folder, hidden, "--reveal").out
+    assert "A7" in cli("log", folder, hidden, "--reveal", "--operator", "Okafor").out
+    with people.database.reading() as db:
+        assert db.execute("SELECT operator FROM showings").fetchall() == [("Okafor",)]
     assert "Case #1: 27/114" in cli("case", folder, "27/114", "--add", hidden).out
     assert "A7, B8" in cli("shortlist", folder, "27/114", "A7", "B8").err
     cli("review", folder, "#1", "A7", "possible", "--note", "the brow", "--operator", "Diaz")
@@ -329,5 +374,6 @@ def test_the_commands(cli, people, monkeypatch):
     ran = cli("search", folder, "s.png", "--aligned", "--edit-of", hidden, "--json")
     assert (ran.json[0]["after_showing"], ran.json[0]["case"]) == (True, "27/114")
     assert [one["number"] for one in cli("log", folder, "--find", "s.png", "--json").json] == [2]
+    assert "Case #1: 27/114" in cli("case", folder, "#1", "--add", search(people, BOB).number).out
     assert cli("review", folder, "nowhere", "A7", "possible").status == 1
     assert cli("case", folder, f"#{10**30}").status == 2

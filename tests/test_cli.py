@@ -19,6 +19,15 @@ def test_help_loads_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("[]\n")
 
 
+def test_json_does_not_wait_for_rich(gallery):
+    code = (
+        "import sys, facesketch.cli\ntry: facesketch.cli.main(sys.argv[1:])\n"
+        "finally: print(sorted({'rich', 'numba', 'scipy', 'onnxruntime'} & set(sys.modules)))"
+    )
+    command = [sys.executable, "-c", code, "cases", gallery.folder, "--json"]
+    assert subprocess.check_output(command, text=True) == "[]\n"
+
+
 def test_demo(cli):
     ran = cli("demo", "-o", "shown")
     assert ran.status == 0 and "3 of 3" in ran.err

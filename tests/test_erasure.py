@@ -13,7 +13,7 @@ import pytest
 from clerk import ANNA, BOB, CARA, enrol, export, found, ids, left_in, put, search, take, traces_of
 from helpers import bytes_under
 
-from facesketch.errors import GalleryError
+from facesketch.errors import GalleryError, NotFoundError, SettingsError
 from facesketch.gallery import changes
 from facesketch.gallery.crops import FRAME_GEOMETRY, StoredPicture
 
@@ -83,6 +83,28 @@ def test_one_photo_is_removed_and_its_booking_stays(records, tmp_path):
     first = records.result(shown.number)[0]
     assert (first.id, first.photo, first.details) == ("ID-4471", None, shown[0].details)
     assert enrol(records, *week).counts == {"unchanged": 1, "removed": 1}
+
+
+def test_an_integer_is_an_id_and_never_a_persons_number(records, tmp_path):
+    rows = [(f"{name}.jpg", take(face), name) for face, name in enumerate((2, 3, 70))]
+    enrol(records, *export(tmp_path / "in", "id", *rows))
+    assert records.person(2).id == "2" and records.person_numbered(2).id == "3"
+    assert records.update(3, {"eyes": "blue"}).id == "3"
+    assert records.merge(3, into=70).earlier_ids == ["3"]
+    with pytest.raises(NotFoundError):
+        records.remove(1)
+    records.remove(2)
+    assert ids(records) == ["70"]
+
+
+def test_a_removal_takes_no_more_than_it_names(records, tmp_path):
+    enrol(records, *export(tmp_path / "in", HEADER, OLD, NEW, OTHER))
+    for unclear in ({"photos": []}, {"bookings": iter([])}, {"photos": "12"}):
+        with pytest.raises(SettingsError):
+            records.remove("ID-4471", **unclear)
+    first, second = (photo.number for photo in records.person("ID-4471").photos)
+    assert records.remove("ID-4471", photos=iter([first])).receipt.photos == 1
+    assert [photo.number for photo in records.person("ID-4471").photos] == [second]
 
 
 def test_an_erased_photo_takes_the_id_that_was_its_path(records, tmp_path):

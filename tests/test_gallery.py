@@ -5,6 +5,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from clerk import ANNA, BOB, enrol, export, search, take
 from helpers import PHOTOS, SKETCHES, bytes_under, framed, group_photo, mates
 from PIL import Image
 
@@ -198,3 +199,11 @@ def test_a_gallery_that_cannot_be_trusted_is_left_untouched(gallery, booking, ha
 def test_a_folder_of_other_things_is_not_made_a_gallery(booking):
     with pytest.raises(GalleryError, match="not empty"):
         fs.Gallery(booking)
+
+
+def test_a_filter_follows_corrections_between_searches(records, tmp_path):
+    rows = ("a.jpg", take(ANNA), "A", "170"), ("b.jpg", take(BOB), "B", "190")
+    enrol(records, *export(tmp_path / "in", "id,height", *rows))
+    for person, height, tall in (("A", 171, ["B"]), ("A", 185, ["A", "B"]), ("B", 160, ["A"])):
+        records.update(person, {"height": height})
+        assert [one.id for one in search(records, ANNA, where="height>180")] == tall

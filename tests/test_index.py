@@ -6,7 +6,7 @@ from helpers import PHOTOS, SKETCHES
 
 import facesketch as fs
 from facesketch.faces.face import align
-from facesketch.gallery import changes, erasure, index, index_file
+from facesketch.gallery import changes, erasure, index, index_file, lookup
 from facesketch.gallery.crops import VECTOR, StoredPicture
 from facesketch.gallery.database import Database
 from facesketch.recognition.subspace import unit
@@ -45,6 +45,21 @@ def test_the_index_agrees_with_an_exact_scan(gallery, vectors, where, step):
         ids = [int(candidate.id) for candidate in result if candidate.id != "real"][:20]
         assert ids == (np.argsort(-scores)[:20] * step).tolist()
         assert result.searched == COUNT // step + 1
+
+
+def test_a_person_with_very_many_photos_hides_nobody(gallery, vectors, monkeypatch):
+    monkeypatch.setattr(lookup, "_SHORTLIST", 100)
+    matcher = gallery.matcher
+    scores = vectors @ unit(matcher.as_query(matcher.embed(align(SKETCHES[1]), True), True))
+    first, *others, second = map(str, np.argsort(-scores)[:400])
+    gallery.merge(*others, "real", into=first)
+    with gallery.database.writing() as db:  # the worst match of all, outside the index
+        booking = changes.add_booking(db, person := changes.add_person(db, "late"), None, {})
+        picture = StoredPicture(b"-", {}, vectors[scores.argmin()].astype(VECTOR).tobytes())
+        changes.add_photo(db, booking, "face", "late", b"late", picture)
+        changes.refresh(db, [person])
+    found = gallery.search(SKETCHES[1], 2)
+    assert [candidate.id for candidate in found] == [first, second]
 
 
 def test_one_more_photo_is_found_without_touching_the_index(gallery, vectors):

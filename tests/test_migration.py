@@ -188,3 +188,16 @@ def test_a_changed_matcher_describes_the_photos_again_and_can_be_resumed(tmp_pat
         assert [found(gallery, face) for face in range(6)] == [[str(face)] for face in range(6)]
         assert totals[-1] == 2 and gallery.history()[0].action == "reenrolled"
         assert gallery.check() == []
+
+
+def test_a_newer_release_keeps_a_users_own_recogniser(tmp_path, monkeypatch):
+    """The built-in matcher must not take its place, as it does that of an earlier built-in one."""
+    from test_own_recogniser import RANGES, save_model
+
+    own = fs.with_recogniser(save_model(tmp_path / "own.onnx", *RANGES["arcface"]))
+    with fs.Gallery(tmp_path / "g", matcher=own) as gallery:
+        gallery.enroll(PHOTOS[0])
+    monkeypatch.setattr("facesketch.recognition.matcher.PREPROCESSING", -1)
+    with fs.Gallery(tmp_path / "g") as gallery:
+        assert gallery.matcher.description == own.description
+        assert gallery.history()[0].action == "reenrolled"

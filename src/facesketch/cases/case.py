@@ -29,7 +29,7 @@ class Case:
             self._read_name(db)
 
     def _read_name(self, db: Connection) -> None:
-        self.number = log.read(db, self.search, top=0).case_number
+        self.number = log.read_header(db, self.search).case_number
         row = db.execute("SELECT name FROM cases WHERE number = ?", [self.number]).fetchone()
         self.name: str = row[0] if row else ""
 
@@ -66,21 +66,21 @@ class Case:
         with self._record() as record:
             return [record.subject(*one) for one in record.candidates(self.search).items()]
 
-    def add(self, *ids: str | int) -> None:
+    def add(self, *ids: str) -> None:
         """Put people on the shortlist. A search of the case must have shown them."""
         self._list(ids, listed=True)
 
-    def drop(self, *ids: str | int) -> None:
+    def drop(self, *ids: str) -> None:
         """Take people off the shortlist. Their reviews stay."""
         self._list(ids, listed=False)
 
-    def _list(self, ids: tuple[str | int, ...], *, listed: bool) -> None:
+    def _list(self, ids: tuple[str, ...], *, listed: bool) -> None:
         with self._record(writing=True) as record:
             for person in (people.number_of(record.db, one) for one in ids):
                 lead = record.lead_for(person, listed_first=True)
                 findings.set_listed(record.db, person, lead, self.operator, listed)
 
-    def review(self, person: str | int, conclusion: str, note: str = "") -> Subject:
+    def review(self, person: str, conclusion: str, note: str = "") -> Subject:
         """Add a review, which concludes "possible", "inconclusive" or "unlikely".
 
         Returns the person with everybody's reviews, which are now open to this operator.
@@ -91,7 +91,7 @@ class Case:
             record.add_review(number, lead, conclusion, note)
             return CaseFindings(record.db, self.search, self.operator).subject(number, lead)
 
-    def read_reviews(self, *ids: str | int) -> None:
+    def read_reviews(self, *ids: str) -> None:
         """Open the withheld reviews of these people, or of all, without adding one.
 
         Any review of them that this operator adds afterwards is marked as not blind.
@@ -125,7 +125,7 @@ class Case:
         """
         with self.gallery.database.writing() as db:
             self._read_name(db)
-            before, sketch = self.number, log.read(db, self.search, top=0).sketch
+            before, sketch = self.number, log.read_header(db, self.search).sketch
             if (target := log.open_case(db, _checked(name))) == before:
                 return
             db.execute(

@@ -1,7 +1,8 @@
 """The cases of a gallery: finding them, searching their sketches again, and sittings."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Hashable, Sequence
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
@@ -206,9 +207,11 @@ class Cases:
 
     def parts(self, searches: Sequence[int]) -> list[ReportPart]:
         """Some logged searches by their cases, for a report of those alone."""
-        found: dict[tuple[int | None, int | None], ReportPart] = {}
-        for result in map(self.gallery.result, dict.fromkeys(searches)):
-            key = (result.case_number, None) if result.case_number else (None, result.sketch)
+        with self._database.reading() as db:
+            headers = [log.read_header(db, number) for number in dict.fromkeys(searches)]
+        found: dict[Hashable, ReportPart] = {}
+        for result in headers:
+            key = log.case_key(result)
             found.setdefault(key, ReportPart(self.case_of(result.number), [])).asked.append(
                 result.number
             )
@@ -237,7 +240,8 @@ class Cases:
         write_export(parts, path, ReportOptions(details, others, paper), overwrite=overwrite)
 
 
-def _page(found: Iterator[int], skip: int, limit: int) -> list[int]:
+def _page(found: Generator[int, None, None], skip: int, limit: int) -> list[int]:
     if not (0 <= skip < 2**31 and 0 <= limit < 2**31):
         raise SettingsError("that number is too large for anything in a gallery")
-    return list(islice(found, skip, skip + limit))
+    with closing(found):  # an unfinished query would keep the write-ahead log from being emptied
+        return list(islice(found, skip, skip + limit))

@@ -1,15 +1,17 @@
 """Finding searches and cases by name, operator, date and number."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
+from itertools import groupby
 from sqlite3 import Connection
 
 from facesketch.errors import SettingsError
 from facesketch.gallery import findings, log
 from facesketch.gallery.dates import periods
 from facesketch.gallery.details import clean_text, normalise
-from facesketch.gallery.vault import QUERY_RECORDS
+from facesketch.gallery.vault import QUERY_RECORDS, decoded
 
 Day = date | str | None
 # Each stroke was once a search of its own. This holds for those that a later one has superseded.
@@ -91,38 +93,46 @@ def _moment(day: Day, *, last: bool) -> str | None:
     return local.astimezone(UTC).isoformat(timespec="seconds")
 
 
-def _has(words: str, *texts: str) -> bool:
-    text = normalise(" ".join(texts))
-    return all(word in text for word in normalise(clean_text(words)).split())
+def _word_test(wanted: str) -> Callable[..., bool]:
+    """A function that tells whether some texts hold all the `wanted` words between them."""
+    words = normalise(clean_text(wanted)).split()
 
+    def has_words(*texts: str) -> bool:
+        text = normalise(" ".join(texts))
+        return all(word in text for word in words)
 
-def _names(db: Connection, search: int) -> list[str]:
-    records = (QUERY_RECORDS.record(db, query) for query in log.queries_of(db, search))
-    return [record.get("name", "") for record in records]
+    return has_words
 
 
 def searches(
     db: Connection, criteria: Criteria, case: int | None, every_edit: bool
-) -> Iterator[int]:
-    """The newest first. A search that has the very number asked for comes before all others."""
-    rows = db.execute(
-        "SELECT number, operator, case_name FROM searches s WHERE time BETWEEN ?1 AND ?2 "
-        f"AND (?3 IS NULL OR case_number = ?3) AND (number = ?4 OR ?5 OR NOT {SUPERSEDED}) "
-        "ORDER BY number = ?4 DESC, number DESC",
-        (*criteria.times(), case, criteria.number or 0, every_edit),
+) -> Generator[int, None, None]:
+    """The numbers of the searches that fit, the newest first. The log is read only as needed.
+
+    A search that has the very number asked for comes before all others.
+    """
+    select = (
+        f"SELECT s.number, s.operator, case_name, content FROM {log.WITH_VERSION} "
+        "JOIN queries q ON q.search = v.source "
+        f"LEFT JOIN {QUERY_RECORDS.table} ON owner = q.number "
+        "WHERE s.time BETWEEN ?1 AND ?2 AND (?3 IS NULL OR case_number = ?3) AND {} "
+        "ORDER BY s.number DESC"
     )
-    for number, operator, name in rows.fetchall():
-        # The file names are looked at last, since they cost a query each.
-        if _has(criteria.operator, operator) and (
-            number == criteria.number
-            or _has(criteria.text, name, operator)
-            or _has(criteria.text, name, operator, *_names(db, number))
-        ):
-            yield number
+    has_text, has_operator = _word_test(criteria.text), _word_test(criteria.operator)
+    others = "s.number != ?4" + ("" if every_edit else f" AND NOT {SUPERSEDED}")
+    arguments = *criteria.times(), case, criteria.number or 0
+    for condition in ("s.number = ?4", others):
+        with closing(db.execute(select.format(condition), arguments)) as rows:
+            for (number, operator, case_name), files in groupby(rows, lambda row: row[:3]):
+                names = (decoded(record).get("name", "") for *_, record in files)
+                if has_operator(operator) and (
+                    number == arguments[3] or has_text(case_name, operator, *names)
+                ):
+                    yield number
 
 
 def entry(db: Connection, search: int) -> LogEntry:
-    result = log.read(db, search, top=0)
+    result = log.read_header(db, search)
     edits, flagged = db.execute(
         "SELECT count(*), max(after_showing) FROM versions WHERE sketch = ? AND sitting = ?",
         (result.sketch, search),
@@ -137,7 +147,7 @@ def entry(db: Connection, search: int) -> LogEntry:
     )
 
 
-def cases(db: Connection, criteria: Criteria) -> Iterator[int]:
+def cases(db: Connection, criteria: Criteria) -> Generator[int, None, None]:
     """Those with a search or a review that fits, the most recently searched first."""
     rows = db.execute(
         "SELECT c.number, c.name, json_group_array(DISTINCT work.operator) FROM cases c JOIN ("
@@ -148,9 +158,9 @@ def cases(db: Connection, criteria: Criteria) -> Iterator[int]:
         "ORDER BY c.number = ? DESC, max(work.search) DESC",
         (*criteria.times(), criteria.number or 0),
     )
+    has_text, has_operator = _word_test(criteria.text), _word_test(criteria.operator)
     for number, name, operators in rows.fetchall():
-        named = number == criteria.number or _has(criteria.text, name, operators)
-        if named and _has(criteria.operator, operators):
+        if has_operator(operators) and (has_text(name, operators) or number == criteria.number):
             yield number
 
 
@@ -162,6 +172,6 @@ def summary(db: Connection, case: int) -> CaseSummary:
     )
     numbers, times, operators, drawn = zip(*rows, strict=True)
     (name,) = db.execute("SELECT name FROM cases WHERE number = ?", [case]).fetchone()
-    listed = {one.person for one in findings.listings(findings.of_case(db, numbers[0]))}
+    listed = findings.shortlisted_people(db, numbers[0])
     counts = len(set(drawn)), len(numbers), len(listed)
     return CaseSummary(case, name, times[0], times[-1], list(dict.fromkeys(operators)), *counts)

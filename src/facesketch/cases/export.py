@@ -15,6 +15,8 @@ from facesketch.inputs.listing import fetch
 from facesketch.outputs import check_output, is_free, origin_of, write_output
 from facesketch.reports import csv_bytes
 
+_CANDIDATE_COLUMNS = "rank", "id", "source", "score", "chance", "shortlisted"
+
 
 def export_format(suffix: str) -> str:
     kind = suffix.lower().lstrip(".")
@@ -44,7 +46,7 @@ def _table(results: Sequence[SearchResult], options: ReportOptions) -> bytes:
     rows: list[Sequence[object]] = [
         [
             *("search", "time", "operator", "case", "query", "query sha256", "filters", "matcher"),
-            *("rank", "id", "source", "score", "chance", "shortlisted"),
+            *_CANDIDATE_COLUMNS,
             *(f"detail: {name}" for name in names),
             "caution",
         ]
@@ -61,7 +63,7 @@ def _table(results: Sequence[SearchResult], options: ReportOptions) -> bytes:
             [
                 *(
                     c.rank,
-                    c.id or "(removed)",
+                    c.id or log.REMOVED,
                     c.source,
                     round(c.score, 4),
                     float(f"{c.chance:.3g}"),
@@ -71,8 +73,8 @@ def _table(results: Sequence[SearchResult], options: ReportOptions) -> bytes:
             ]
             for c in result
         ]
-        blank = [""] * (6 + len(names))
-        rows += [[*about, *cells, " ".join(result.cautions)] for cells in listed or [blank]]
+        blank, caution = [""] * (len(_CANDIDATE_COLUMNS) + len(names)), " ".join(result.cautions)
+        rows += [[*about, *cells, caution] for cells in listed or [blank]]
     return csv_bytes(rows, for_excel=True)
 
 
@@ -94,7 +96,7 @@ def check_export(path: Path, queries: Sequence[Path], case: str, *, overwrite: b
 def write_export(
     parts: Sequence[ReportPart], path: PathLike, options: ReportOptions, *, overwrite: bool = False
 ) -> None:
-    results = [result for part in parts for result in part.results()]
+    results = [result for part in parts for result in part.headers()]
     hashes = (query.sha256 for result in results for query in result.queries)
     origin, kind = _origin(hashes, (one.case for one in results)), export_format(Path(path).suffix)
     check_output(path, origin, overwrite=overwrite)

@@ -73,7 +73,15 @@ class ReportPart:
         return self.asked or [entry.number for entry in self.case.searches()]
 
     def results(self) -> list[SearchResult]:
-        return [self.case.gallery.result(number) for number in self.numbers()]
+        numbers = self.numbers()
+        with self.case.gallery.database.reading() as db:
+            return log.read_many(db, numbers)
+
+    def headers(self) -> list[SearchResult]:
+        """As `results`, without the candidates."""
+        numbers = self.numbers()
+        with self.case.gallery.database.reading() as db:
+            return [log.read_header(db, number) for number in numbers]
 
 
 def report(parts: Sequence[ReportPart], options: ReportOptions) -> Document:
@@ -112,7 +120,7 @@ class _Writer:
     ) -> None:
         self.db, self.part, self.options = db, part, options
         self.others = options.others or ("faces" if part.asked else "none")
-        self.results = [log.read(db, number) for number in numbers]
+        self.results = log.read_many(db, numbers)
         self.record = CaseFindings(db, part.case.search, part.case.operator)
 
     def blocks(self) -> Iterator[Block]:
@@ -209,9 +217,10 @@ class _Writer:
     def _sketch(self, versions: list[Version]) -> Iterator[Block]:
         """The original; each version that was searched or ended a sitting; the last unflagged."""
         first, sketch = versions[0], versions[0].sketch
-        queries = log.read(self.db, first.source, top=0).queries
+        stored = log.stored_queries(self.db, first.source)
+        queries = [log.describe_query(self.db, query) for query in stored]
         yield Text("subheading", f"Sketch {sketch}")
-        originals = (sketches.original_image(self.db, q) for q in log.queries_of(self.db, sketch))
+        originals = (sketches.original_image(self.db, query) for query in stored)
         figures = [Figure.of(_reduced(one), "The original query") for one in originals]
         ends = {one.sitting: one.number for one in versions if one.sitting}
         flagged = next((one.number for one in versions if one.after_showing), None)

@@ -32,7 +32,7 @@ class Progress:
 def begin(db: Connection, search: int, sketch: int) -> None:
     """Make a logged search the entry of a sitting on the latest version of its sketch."""
     history = sketches.history_of(db, sketch, None)
-    if len(log.queries_of(db, history[-1].source)) > 1:
+    if len(log.stored_queries(db, history[-1].source)) > 1:
         raise SettingsError("a sitting edits one sketch, but this search combines several")
     if not CANVASES.content(db, query := sketches.first_query(db, history[-1])):
         CANVASES.add(db, query, sketches.pack_delta(sketches.picture(db, history)))
@@ -49,7 +49,7 @@ class Sitting:
     def __init__(self, gallery: Gallery, number: int, operator: str) -> None:
         self.gallery, self.number, self.operator = gallery, number, operator
         with gallery.database.reading() as db:
-            entry = log.read(db, number, top=0)
+            entry = log.read_header(db, number)
         if not entry.sitting:
             raise NotFoundError(f"search {number} is not a sitting")
         self.sketch, self._options = (
@@ -64,10 +64,9 @@ class Sitting:
 
     def progress(self) -> Progress:
         with self.gallery.database.reading() as db:
-            return self._progress(db)
+            return self._progress(db, sketches.history_of(db, self.sketch, None))
 
-    def _progress(self, db: Connection) -> Progress:
-        history = sketches.history_of(db, self.sketch, None)
+    def _progress(self, db: Connection, history: list[Version]) -> Progress:
         last, seen = history[-1], lineage.seen(db, self.sketch)
         sketches.first_query(db, last)  # a sketch that has been removed stands nowhere
         steps = map(len, sketches.undo_stacks(history))
@@ -92,10 +91,10 @@ class Sitting:
                 if not CANVASES.content(db, query):  # a file has become the latest version
                     CANVASES.add(db, query, sketches.pack_delta(before))
                 delta = DELTAS.add(db, query, sketches.pack_delta(canvas - before))
-                self._add(db, history[-1], EDIT, canvas, delta)
+                history += self._add(db, history[-1], EDIT, canvas, delta)
             elif after is not None and not self._is_repeat(history, after, EDIT):
                 self._check_turn(history, after)
-            return self._progress(db)
+            return self._progress(db, history)
 
     def undo(self, *, after: int | None = None) -> Progress:
         """Take back the last edit, of this sitting or an earlier one. It stays on record."""
@@ -113,8 +112,8 @@ class Sitting:
                     canvas = sketches.picture(db, history)
                     change = DELTAS.content_at(db, stack[-1].delta)
                     sketches.apply_delta(canvas, change, backwards=action == UNDO)
-                    self._add(db, history[-1], action, canvas, None)
-            return self._progress(db)
+                    history += self._add(db, history[-1], action, canvas, None)
+            return self._progress(db, history)
 
     def _is_repeat(self, history: list[Version], after: int | None, action: str) -> bool:
         last = history[-1]
@@ -129,9 +128,9 @@ class Sitting:
 
     def _add(
         self, db: Connection, last: Version, action: str, canvas: np.ndarray, delta: int | None
-    ) -> None:
+    ) -> list[Version]:
         picture_hash = salted_hash(db, lineage.pixel_digest(canvas))
-        lineage.add_version(
+        number = lineage.add_version(
             db,
             self.sketch,
             source=last.source,
@@ -143,6 +142,7 @@ class Sitting:
             delta=delta,
         )
         sketches.remember(picture_hash, canvas)
+        return sketches.versions_of(db, self.sketch, first=number)
 
     def show(self) -> SearchResult:
         """Rank the latest version, and record that its candidates are being shown.
@@ -155,8 +155,8 @@ class Sitting:
         ranking = self.gallery.rank(probes, self._options)
         with self.gallery.database.writing() as db:
             # If two rankings cross, the earlier version's must not replace the later one's.
-            if (entry := log.read(db, self.number)).version > history[-1].number:
-                return entry
+            if log.read_header(db, self.number).version > history[-1].number:
+                return log.read(db, self.number)
             log.set_ranking(db, self.number, ranking)
             log.set_version(db, self.number, self.sketch, history[-1].number)
             log.mark_shown(db, self.number, self.operator)

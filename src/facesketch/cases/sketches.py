@@ -67,11 +67,12 @@ class Sketch:
     versions: list[Version]
 
 
-def versions_of(db: Connection, sketch: int) -> list[Version]:
+def versions_of(db: Connection, sketch: int, first: int = 0) -> list[Version]:
+    """A sketch's versions in order, from the number `first` on."""
     rows = db.execute(
         "SELECT number, action, time, operator, after_showing, sitting, source, delta "
-        "FROM versions WHERE sketch = ? ORDER BY number",
-        [sketch],
+        "FROM versions WHERE sketch = ? AND number >= ? ORDER BY number",
+        (sketch, first),
     ).fetchall()
     if not rows:
         raise NotFoundError(f"there is no sketch {sketch}; a case lists its sketches' numbers")
@@ -92,7 +93,8 @@ def history_of(db: Connection, sketch: int, version: int | None) -> list[Version
 
 def describe(db: Connection, sketch: int) -> Sketch:
     versions = versions_of(db, sketch)
-    names = [one.name for one in log.read(db, versions[0].source, top=0).queries]
+    queries = log.stored_queries(db, versions[0].source)
+    names = [log.describe_query(db, query).name for query in queries]
     return Sketch(sketch, names, lineage.seen(db, sketch), versions)
 
 
@@ -131,7 +133,7 @@ def apply_delta(canvas: np.ndarray, content: bytes, *, backwards: bool = False) 
 
 def first_query(db: Connection, version: Version) -> int:
     """The query that a version's pixels are stored with, which must not have been erased."""
-    query = log.queries_of(db, version.source)[0]
+    query = log.stored_queries(db, version.source)[0]
     if not QUERY_RECORDS.record(db, query):
         raise NotFoundError(f"sketch {version.sketch} has been removed")
     return query
@@ -194,10 +196,10 @@ def original_image(db: Connection, query: int) -> np.ndarray | None:
 def probes(db: Connection, history: Sequence[Version]) -> list[Probe]:
     """What to search with for the last version of `history`."""
     last = history[-1]
-    first_query(db, last)
-    kinds = [one.kind for one in log.read(db, last.source, top=0).queries]
     found = []
-    for query, kind in zip(log.queries_of(db, last.source), kinds, strict=True):
+    for query in log.stored_queries(db, last.source):
+        if not (kind := log.describe_query(db, query).kind):
+            raise NotFoundError(f"sketch {last.sketch} has been removed")
         face = _stored_face(db, query) if last.is_file else Face(picture(db, history), _CANVAS_EYES)
         found.append(Probe(face, kind == "sketch", eyes_of(db, query)))
     return found

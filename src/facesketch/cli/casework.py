@@ -1,7 +1,7 @@
 """`cases`, `case`, `shortlist`, `review`, `report` and `save-sketch`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -19,6 +19,7 @@ from facesketch.cli.console import (
     working,
 )
 from facesketch.cli.people import Operator, PersonId
+from facesketch.errors import NotFoundError
 
 if TYPE_CHECKING:
     from facesketch.cases.cases import Cases
@@ -86,17 +87,16 @@ def cases(
     """List the cases, the most recently searched first."""
     with casework(gallery) as work:
         found = work.find(find, operator=operator, since=since, until=until, limit=last)
-    for one in found if as_json else []:
-        print_json(asdict(one))
-    if not as_json:
-        rows = [
-            (
-                *(f"#{one.number}", one.name, one.latest),
-                *(str(one.searches), str(one.shortlisted), ", ".join(one.operators)),
-            )
-            for one in found
-        ]
-        print_table([("number", "name", "latest", "searches", "shortlisted", "operators"), *rows])
+    if as_json:
+        for summary in found:
+            print_json(asdict(summary))
+        return
+    header = "number", "name", "latest", "searches", "shortlisted", "operators"
+    rows = [
+        (f"#{c.number}", c.name, c.latest, c.searches, c.shortlisted, ", ".join(c.operators))
+        for c in found
+    ]
+    print_table([header, *rows])
 
 
 def case(
@@ -115,6 +115,8 @@ def case(
 ) -> None:
     """Show a case: its sketches, its searches, and its shortlist with the reviews."""
     with casework(gallery, operator) as work:
+        with suppress(NotFoundError):  # or filing in '#12' would open a new case of that name
+            name = work.case(name).name
         for search in [work.case_of(number) for number in add or []]:
             search.file_in(name)
         opened = work.case(name)

@@ -59,19 +59,35 @@ def print_passed_over(passed_over: Sequence["PassedOver"], named: bool) -> None:
         )
 
 
-def print_line(line: str) -> None:
+def _for_stdout(text: str) -> str:
+    """With control characters, and any that standard output cannot encode, written as escapes."""
     encoding = sys.stdout.encoding or "utf-8"
-    print(escape_controls(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    return escape_controls(text).encode(encoding, "backslashreplace").decode(encoding)
+
+
+def print_line(line: str) -> None:
+    print(_for_stdout(line), flush=True)
 
 
 def print_json(value: Any) -> None:
     print(json.dumps(value), flush=True)
 
 
-def print_table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print_line("  ".join(map(str.ljust, row, widths)).rstrip())
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    """Print a header row and the rows below it. Only a terminal makes long cells wrap."""
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    # Rich reads markup and emoji codes in a str, but never in a Text.
+    header, *body = ([Text(_for_stdout(str(cell))) for cell in row] for row in rows)
+    table = Table(*(Column(name, overflow="fold") for name in header), box=None, pad_edge=False)
+    for row in body:
+        table.add_row(*row)
+    console = Console(width=None if sys.stdout.isatty() else sys.maxsize)
+    for line in console.render_lines(table, pad=False):
+        print("".join(segment.text for segment in line).rstrip())
+    sys.stdout.flush()
 
 
 def format_details(details: dict[str, str]) -> str:

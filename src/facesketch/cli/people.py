@@ -171,9 +171,9 @@ def remove(
     with working(), options.existing(gallery) as opened:
         removal = opened.remove(
             *people or (),
-            bookings=booking or (),
-            photos=photo or (),
-            queries=query or (),
+            bookings=booking or None,
+            photos=photo or None,
+            queries=query,
             related_too=related_too,
             dry_run=dry_run,
             operator=operator,

@@ -141,7 +141,9 @@ def log(
         raise SettingsError("--reveal needs a search's number")
     with casework.casework(gallery) as work:
         if number:
-            result = work.gallery.reveal(number) if reveal else work.gallery.result(number)
+            if reveal:
+                work.gallery.reveal(number, operator=operator)
+            result = work.gallery.result(number)
             entries = [work.entry(number)]
         else:
             wanted = {"operator": operator, "since": since, "until": until, "case": case}

@@ -18,10 +18,10 @@ def names(db: Connection) -> list[str]:
     return [name for (name,) in db.execute("SELECT name FROM columns WHERE uses ORDER BY name")]
 
 
-def values(db: Connection, name: str) -> Iterator[tuple[int, str]]:
-    """A column's distinct values, each with the number of its entry."""
-    select = f"SELECT entry, content FROM {COLUMN_VALUES.table} WHERE owner = ?"
-    for entry, content in db.execute(select, [_number(db, name)]):
+def values(db: Connection, name: str, after: int = 0) -> Iterator[tuple[int, str]]:
+    """A column's distinct values, each with the number of its entry, from `after` that entry on."""
+    select = f"SELECT entry, content FROM {COLUMN_VALUES.table} WHERE owner = ? AND entry > ?"
+    for entry, content in db.execute(select, (_number(db, name), after)):
         if content and content[0]:
             yield entry, content.decode(errors="replace")
 

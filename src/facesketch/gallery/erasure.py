@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
+from numbers import Integral
 from sqlite3 import Connection
+from typing import Any
 
 from facesketch.errors import GalleryError, NotFoundError, SettingsError
 from facesketch.gallery import changes, columns, findings, history, index_file, log, people
@@ -54,12 +56,14 @@ class Targets:
         cls,
         db: Connection,
         ids: Sequence[str],
-        bookings: Sequence[str],
-        photos: Sequence[int],
-        searches: Sequence[int],
+        bookings: str | Iterable[str] | None,
+        photos: int | Iterable[int] | None,
+        searches: int | Iterable[int] | None,
     ) -> "Targets":
-        """Beside photos or bookings, `ids` only say whose those must be."""
-        if not (ids or bookings or photos or searches):
+        """Look up what `Gallery.remove` was given, and refuse it if any part is unknown."""
+        only_parts = bookings is not None or photos is not None
+        bookings, photos, searches = _as_list(bookings), _numbers(photos), _numbers(searches)
+        if not ((ids and not only_parts) or bookings or photos or searches):
             raise SettingsError("name a person, a booking, a photo or a search's query to remove")
         whose = list(dict.fromkeys(people.number_of(db, person) for person in ids))
         for photo in photos:
@@ -67,15 +71,28 @@ class Targets:
             if whose and owner not in whose:
                 raise NotFoundError(f"photo {photo} is not that person's, so nothing was removed")
         return cls(
-            [] if bookings or photos else whose,
+            [] if only_parts else whose,
             [number for name in bookings for number in people.bookings_named(db, name, whose)],
-            list(photos),
-            [query for search in searches for query in log.queries_of(db, search)],
+            photos,
+            [query for search in searches for query in log.queries_and_edits(db, search)],
         )
 
     def all_photos(self, db: Connection) -> list[int]:
         bookings = self.bookings + [b for one in self.people for b in people.bookings_of(db, one)]
         return sorted({*self.photos, *(p for one in bookings for p in people.photos_of(db, one))})
+
+
+def _as_list(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _numbers(given: int | Iterable[int] | None) -> list[int]:
+    numbers = _as_list(given)
+    if wrong := [number for number in numbers if not isinstance(number, Integral)]:
+        raise SettingsError(f"photos and searches are named by whole numbers, not {wrong[0]!r}")
+    return list(map(int, numbers))
 
 
 def blocked_hashes(db: Connection, marks: Sequence[bytes]) -> dict[bytes, bool]:
@@ -140,10 +157,12 @@ class Eraser:
         changes.refresh(db, self.touched)
         own = {(k, v) for k, v in self.erased_details if not columns.somebody_has(db, k, v)}
         log.forget_filters(db, own)
-        findings.scrub_notes(db, partial(_without_own_words, db, own))
+        # A note about somebody else keeps each word that somebody in the gallery still has.
+        naming = {(k, v) for k, v in own if k in ("id", "booking", BIRTH) or log.is_a_name(k)}
+        findings.scrub_notes(db, _redactor(naming, cache(partial(people.is_word_in_use, db))))
         bump(db, "erasures")
         # A removal's reason is kept, so it must not name whom it removed.
-        author = replace(author, reason=_without_names(author.reason, self.erased_details | names))
+        author = replace(author, reason=_redactor(self.erased_details | names)(author.reason))
         number = author.record(db, "removed", counts=self.counts)
         (event,) = history.latest(db, None, number + 1, 1)
         return Receipt(number, event.time, event.operator, **self.counts)
@@ -259,30 +278,28 @@ class Eraser:
         return [self.db.execute(select, [photo]).fetchone()[0] for photo in photos]
 
 
-def _without_names(
-    text: str,
-    erased_details: set[tuple[str, str]],
-    spare: Callable[[str], object] = lambda name: False,
-) -> str:
-    """Take the erased details, and each word of an erased name, out of `text`.
+def _redactor(
+    details: set[tuple[str, str]], spare: Callable[[str], bool] = lambda phrase: False
+) -> Callable[[str], str]:
+    """A function that takes these details' values, and each word of a name, out of a text.
 
-    A word stays if `spare` is true of it.
+    A value or a word stays if `spare` is true of it.
     """
-    names = {value for _, value in erased_details}
-    names |= {word for k, v in erased_details if log.is_a_name(k) for word in re.findall(r"\w+", v)}
-    for name in sorted(names, key=len, reverse=True):
-        pattern = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)", re.IGNORECASE)
-        if len(name) >= _SHORTEST_NAME and pattern.search(text) and not spare(name):
-            text = pattern.sub(log.REMOVED, text)
-    return text
-
-
-def _without_own_words(db: Connection, erased_details: set[tuple[str, str]], note: str) -> str:
-    """A note about somebody else keeps each word that somebody in the gallery still has."""
-    naming = {
-        (k, v) for k, v in erased_details if k in ("id", "booking", BIRTH) or log.is_a_name(k)
+    phrases = {value for _, value in details}
+    phrases |= {word for k, v in details if log.is_a_name(k) for word in re.findall(r"\w+", v)}
+    patterns = {
+        phrase: re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)", re.IGNORECASE)
+        for phrase in sorted(phrases, key=len, reverse=True)
+        if len(phrase) >= _SHORTEST_NAME
     }
-    return _without_names(note, naming, lambda name: people.is_word_in_use(db, name))
+
+    def redacted(text: str) -> str:
+        for phrase, pattern in patterns.items():
+            if pattern.search(text) and not spare(phrase):
+                text = pattern.sub(log.REMOVED, text)
+        return text
+
+    return redacted
 
 
 def finish(database: Database, *, patient: bool = True) -> None:

@@ -94,6 +94,11 @@ def listings(findings: list[Finding]) -> list[Finding]:
     return list(standing.values())
 
 
+def shortlisted_people(db: Connection, search: int) -> set[int]:
+    """The numbers of the people on the shortlist of a search's case."""
+    return {finding.person for finding in listings(of_case(db, search))}
+
+
 def add(
     db: Connection,
     person: int,

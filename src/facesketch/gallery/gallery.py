@@ -1,7 +1,7 @@
 """A folder of enrolled photos that can be searched by sketch."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -247,10 +247,15 @@ class Gallery:
         with self.database.reading() as db:
             return columns.names(db)
 
-    def person(self, person: str | int) -> Person:
-        """By their ID, or by their `number`."""
+    def person(self, person: str) -> Person:
+        """The person who has this ID."""
         with self.database.reading() as db:
             return people.describe(db, people.number_of(db, person))
+
+    def person_numbered(self, number: int) -> Person:
+        """The person whose `Person.number` this is."""
+        with self.database.reading() as db:
+            return people.describe(db, people.current_number(db, number))
 
     def person_with(self, photo: int) -> Person:
         """Whoever has this photo now."""
@@ -317,9 +322,9 @@ class Gallery:
     def remove(
         self,
         *ids: str,
-        bookings: str | Sequence[str] = (),
-        photos: Sequence[int] = (),
-        queries: Sequence[int] = (),
+        bookings: str | Iterable[str] | None = None,
+        photos: int | Iterable[int] | None = None,
+        queries: int | Iterable[int] | None = None,
         related_too: bool = False,
         dry_run: bool = False,
         operator: str | None = None,
@@ -330,9 +335,8 @@ class Gallery:
         Beside `bookings` or `photos`, the IDs only say whose those must be. What else may be theirs
         is returned, or with `related_too` erased as well.
         """
-        names = [bookings] if isinstance(bookings, str) else bookings
         with self.database.reading() as db:
-            targets = Targets.named(db, ids, names, photos, queries)
+            targets = Targets.named(db, ids, bookings, photos, queries)
         tools, author = (self.database, self._lookup, self._matchers), Author(operator, reason)
         return remove(*tools, targets, author, related_too=related_too, dry_run=dry_run)
 

@@ -9,8 +9,8 @@ search that brought them, which is called the version's source.
 
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from importlib import metadata
 from sqlite3 import Connection
@@ -46,7 +46,7 @@ from facesketch.gallery.vault import (
 )
 
 REMOVED = "(removed)"
-_WITH_VERSION = "searches s JOIN versions v ON v.sketch = s.sketch AND v.number = s.version"
+WITH_VERSION = "searches s JOIN versions v ON v.sketch = s.sketch AND v.number = s.version"
 
 
 @dataclass(frozen=True)
@@ -156,12 +156,13 @@ def add_query(db: Connection, search: int, place: int, query: LoggedQuery | None
 def find_same_queries(
     db: Connection, search: int, queries: Sequence[LoggedQuery]
 ) -> tuple[int, int] | None:
-    """The sketch and version that has these very queries in the case of `search`, if any has.
+    """The sketch and version that came as these very files in the case of `search`, if any did.
 
     Outside a case, only the same operator's sketches count.
     """
     sources = db.execute(
-        "SELECT s.number, s.sketch, s.version FROM queries JOIN searches s ON s.number = search "
+        "SELECT s.number, v.sketch, v.number FROM queries JOIN searches s ON s.number = search "
+        "JOIN versions v ON v.source = s.number AND v.sitting IS NULL "
         "JOIN searches own ON own.number = ? AND own.case_number IS s.case_number "
         "WHERE file_mark = ? AND (own.case_number OR own.operator = s.operator) "
         "ORDER BY s.number DESC",
@@ -181,15 +182,34 @@ def query_file(db: Connection, query: int, original: bool) -> bytes | None:
     return content[1:] if content and original else content
 
 
+def stored_queries(db: Connection, source: int) -> list[int]:
+    """The numbers of the query files that are stored with the search `source`."""
+    select = "SELECT number FROM queries WHERE search = ? ORDER BY place"
+    return [number for (number,) in db.execute(select, [source])]
+
+
 def queries_of(db: Connection, search: int) -> list[int]:
-    """The files that a search's version of its sketch rests on."""
-    select = (
-        f"SELECT q.number FROM {_WITH_VERSION} JOIN queries q ON q.search = v.source "
-        "WHERE s.number = ? ORDER BY place"
-    )
-    if not (numbers := [number for (number,) in db.execute(select, [search])]):
+    """The numbers of the query files behind the version that a search ranked.
+
+    They may be stored with another search. Even a sitting that brought a file can move on to a
+    later one.
+    """
+    select = f"SELECT v.source FROM {WITH_VERSION} WHERE s.number = ?"
+    if not (row := db.execute(select, [search]).fetchone()):
         raise NotFoundError(f"the log has no search {search}")
-    return numbers
+    return stored_queries(db, row[0])
+
+
+def queries_and_edits(db: Connection, search: int) -> list[int]:
+    """The query files that a search has used, and those that came later as edits of them."""
+    queries_of(db, search)  # refuses an unknown search
+    sources = db.execute(
+        "SELECT DISTINCT source FROM searches s JOIN versions v ON v.sketch = s.sketch "
+        "WHERE s.number = ? AND source >= (SELECT min(source) FROM versions "
+        "WHERE sketch = s.sketch AND (number = s.version OR s.number IN (source, sitting)))",
+        [search],
+    )
+    return [query for (source,) in sources.fetchall() for query in stored_queries(db, source)]
 
 
 def erase_query(db: Connection, query: int) -> bool:
@@ -215,26 +235,48 @@ def _candidate(db: Connection, row: Sequence[Any], listed: set[int]) -> Candidat
     return Candidate(rank, person["id"], source, score, chance, details, photo, shortlisted)
 
 
-def _query(db: Connection, query: int) -> Query:
+def describe_query(db: Connection, query: int) -> Query:
     record = QUERY_RECORDS.record(db, query)
     (is_photo,) = db.execute("SELECT is_photo FROM queries WHERE number = ?", [query]).fetchone()
     kind = "photo" if is_photo else "sketch"
     return Query(record.get("name", REMOVED), record.get("sha256", ""), kind if record else None)
 
 
-def read(db: Connection, number: int, top: int = -1) -> SearchResult:
-    queries = [_query(db, query) for query in queries_of(db, number)]
+def read(db: Connection, number: int) -> SearchResult:
+    return read_many(db, [number])[0]
+
+
+def read_many(db: Connection, numbers: Iterable[int]) -> list[SearchResult]:
+    """Logged searches with their candidates. Each case's shortlist is worked out only once."""
+    select = (
+        "SELECT rank, person_entry, booking_entries, photo, photo_entry, score, chance "
+        "FROM candidates WHERE search = ? ORDER BY rank"
+    )
+    shortlists: dict[Hashable, set[int]] = {}
+    results = []
+    for number in numbers:
+        header = read_header(db, number)
+        if (key := case_key(header)) not in shortlists:
+            shortlists[key] = findings.shortlisted_people(db, number)
+        rows = db.execute(select, [number]).fetchall()
+        candidates = [_candidate(db, row, shortlists[key]) for row in rows]
+        results.append(replace(header, candidates=candidates))
+    return results
+
+
+def case_key(search: SearchResult) -> Hashable:
+    """A value that searches share if they share a shortlist."""
+    return ("case", search.case_number) if search.case_number else ("sketch", search.sketch)
+
+
+def read_header(db: Connection, number: int) -> SearchResult:
+    """A logged search, with an empty list in place of its candidates."""
+    queries = [describe_query(db, query) for query in queries_of(db, number)]
     cursor = db.execute(
-        f"SELECT s.*, v.after_showing FROM {_WITH_VERSION} WHERE s.number = ?", [number]
+        f"SELECT s.*, v.after_showing FROM {WITH_VERSION} WHERE s.number = ?", [number]
     )
     row = dict(zip((one[0] for one in cursor.description), cursor.fetchone(), strict=True))
-    candidates = db.execute(
-        "SELECT rank, person_entry, booking_entries, photo, photo_entry, score, chance "
-        "FROM candidates WHERE search = ? ORDER BY rank LIMIT ?",
-        (number, top),
-    ).fetchall()
-    listings = findings.listings(findings.of_case(db, number)) if candidates else []
-    listed, filters = {one.person for one in listings}, SEARCH_FILTERS.record(db, number)
+    filters = SEARCH_FILTERS.record(db, number)
     as_stored = "number time operator matcher searched shown hit_rate case_number sketch version"
     return SearchResult(
         **{name: row[name] for name in [*as_stored.split(), "top", "software"]},
@@ -245,7 +287,7 @@ def read(db: Connection, number: int, top: int = -1) -> SearchResult:
         edit_of=row["sketch"] if row["version"] else None,
         after_showing=bool(row["after_showing"]),
         queries=queries,
-        candidates=[_candidate(db, candidate, listed) for candidate in candidates],
+        candidates=[],
         filtered=[FilterCount(**count) for count in filters.get("counts", [])],
         details_are_later=bool(row["details_are_later"]),
         miss_rates=MissRates.from_json(row["miss_rates"]) if row["miss_rates"] else None,
@@ -256,7 +298,7 @@ def read(db: Connection, number: int, top: int = -1) -> SearchResult:
 def latest(db: Connection, before: int | None, limit: int) -> list[SearchResult]:
     select = "SELECT number FROM searches WHERE number < ? ORDER BY number DESC LIMIT ?"
     rows = db.execute(select, (2**62 if before is None else before, limit))
-    return [read(db, number) for (number,) in rows.fetchall()]
+    return read_many(db, [number for (number,) in rows])
 
 
 def leads(db: Connection, search: int) -> list[Lead]:
@@ -289,6 +331,7 @@ def forget_filters(db: Connection, own: set[tuple[str, str]]) -> None:
     whole = {frozenset(words(value)) for _, value in own}
     names = [(kind_of(name), set(words(value))) for name, value in own if is_a_name(name)]
 
+    @cache
     def scrubbed(text: str) -> str:
         one = Filter.parse(text)
         for asked in (frozenset(words(value)) for value in one.alternatives):

@@ -19,6 +19,7 @@ from facesketch.gallery.filters import Filter, Verdict
 from facesketch.gallery.index import Index, Rows, rows_after, rows_of
 from facesketch.gallery.results import FilterCount
 from facesketch.gallery.schema import state
+from facesketch.gallery.values import VOCABULARIES
 
 T = TypeVar("T")
 
@@ -59,7 +60,8 @@ class Lookup:
         self._matcher: str | None = None
         self._revision = -1
         self._recent: list[Rows] = []  # the photos after the index
-        self._cache: dict[Hashable, Any] = {}
+        self._cache: dict[Hashable, Any] = {}  # emptied by any change to the gallery
+        self._verdicts: dict[Hashable, np.ndarray] = {}  # by filter, column and day
 
     def refresh_index(self) -> None:
         """Bring the index file up to date, if enough photos wait outside it."""
@@ -117,7 +119,9 @@ class Lookup:
                 listed = current.shortlist(query, count, view.bits)
             exact = _scored(rows_of(db, listed), query, view.owners)
             photos, scores = _best_people([*scored, exact], top)
-            if len(photos) == top or whole:
+            # The codes rank only roughly, so the shortlist must reach well past the last person
+            # listed. It does not when a few people with very many photos fill it.
+            if whole or (len(photos) == top and (exact[2] <= scores[-1]).sum() >= count // 2):
                 return Matches(photos, scores, searched, sample, view.filtered)
             count *= 4
 
@@ -152,16 +156,13 @@ class Lookup:
 
     def _cached(self, key: Hashable, build: Callable[[], T]) -> T:
         if key not in self._cache:
-            built = build()
-            while len(self._cache) >= _CACHE_SIZE:
-                del self._cache[next(iter(self._cache))]
-            self._cache[key] = built
+            _store(self._cache, key, build())
         return self._cache[key]
 
     def _view(self, db: Connection, filters: tuple[Filter, ...], last: int) -> _View:
         owners, filtered = OWNERS.read(db, "photos"), []
         for one in filters:
-            ruled_out, count = self._cached((one, date.today()), partial(_apply, db, one))
+            ruled_out, count = self._cached((one, date.today()), partial(self._apply, db, one))
             owners[ruled_out.take(owners, mode="clip")] = 0
             filtered.append(count)
         passing = owners[: last + 1] > 0
@@ -170,24 +171,44 @@ class Lookup:
         sample = rows_of(db, photos[:: max(len(photos) // _SAMPLE, 1)])
         return _View(owners, filtered, len(photos), bits, sample)
 
+    def _apply(self, db: Connection, wanted: Filter) -> tuple[np.ndarray, FilterCount]:
+        """For each person's number, whether the filter rules them out; and the filter's counts."""
+        blank = np.zeros(last_number(db, "people") + 2, np.uint8)
+        verdicts: dict[str, np.ndarray] = {}
+        for column in wanted.columns_among(columns.names(db)):
+            by_entry = self._verdicts_by_entry(db, wanted, column)
+            found = by_entry.take(columns.entries_by_person(db, column), mode="clip")
+            verdicts[kind_of(column)] = np.maximum(verdicts.get(kind_of(column), blank), found)
+        # An age that was once written down counts only where there is no birth date to go by.
+        by_birth, final = verdicts.pop(BIRTH, blank), next(iter(verdicts.values()), blank)
+        final = np.where(np.isin(by_birth, [Verdict.DIFFERS, Verdict.PASSES]), by_birth, final)
+        ruled_out = final == Verdict.DIFFERS
+        (everybody,) = db.execute("SELECT count(*) FROM people").fetchone()
+        excluded, passed = int(ruled_out.sum()), int((final == Verdict.PASSES).sum())
+        return ruled_out, FilterCount(str(wanted), excluded, everybody - excluded - passed)
 
-def _apply(db: Connection, wanted: Filter) -> tuple[np.ndarray, FilterCount]:
-    """For each person's number, whether the filter rules them out; and its counts."""
-    blank = np.zeros(last_number(db, "people") + 2, np.uint8)
-    verdicts: dict[str, np.ndarray] = {}
-    for column in wanted.columns_among(columns.names(db)):
-        values = dict(columns.values(db, column))
-        by_entry = np.zeros(max(values, default=0) + 2, np.uint8)
-        by_entry[list(values)] = wanted.judge(column, values.values(), date.today())
-        found = by_entry.take(columns.entries_by_person(db, column), mode="clip")
-        verdicts[kind_of(column)] = np.maximum(verdicts.get(kind_of(column), blank), found)
-    # An age that was once written down counts only where there is no birth date to go by.
-    by_birth, final = verdicts.pop(BIRTH, blank), next(iter(verdicts.values()), blank)
-    final = np.where(np.isin(by_birth, [Verdict.DIFFERS, Verdict.PASSES]), by_birth, final)
-    ruled_out = final == Verdict.DIFFERS
-    (everybody,) = db.execute("SELECT count(*) FROM people").fetchone()
-    excluded, passed = int(ruled_out.sum()), int((final == Verdict.PASSES).sum())
-    return ruled_out, FilterCount(str(wanted), excluded, everybody - excluded - passed)
+    def _verdicts_by_entry(self, db: Connection, wanted: Filter, column: str) -> np.ndarray:
+        """The filter's verdict on each of a column's values, by entry, with a final NO_VALUE.
+
+        An entry's value never changes, so only the entries added since the last call are judged.
+        """
+        key = wanted, column, date.today()
+        known = self._verdicts.get(key, np.zeros(2, np.uint8))
+        last_judged = len(known) - 2
+        new = dict(columns.values(db, column, after=last_judged))
+        verdicts = np.pad(known, (0, max(new, default=last_judged) - last_judged))
+        verdicts[list(new)] = wanted.judge(column, new.values(), date.today())
+        # How a sex, race or colour is read depends on the other words that the column holds.
+        if wanted.kind not in VOCABULARIES:
+            _store(self._verdicts, key, verdicts)
+        return verdicts
+
+
+def _store(cache: dict[Hashable, T], key: Hashable, value: T) -> None:
+    """Add to a cache, and drop its oldest item if it is full."""
+    cache[key] = value
+    if len(cache) > _CACHE_SIZE:
+        del cache[next(iter(cache))]
 
 
 def _has_photos_after(db: Connection, photo: int, count: int) -> bool:

@@ -79,14 +79,18 @@ def with_id(db: Connection, person: str) -> int | None:
     return number if number and id_of(db, number) == printable(person) else None
 
 
-def number_of(db: Connection, person: str | int) -> int:
-    """Of the person who has this ID, or who has this number or had it before a merge."""
-    if isinstance(person, int):
-        select = "SELECT number FROM people WHERE number = ?1 UNION ALL "
-        select += "SELECT successor FROM former_people WHERE number = ?1"
-        if not (row := db.execute(select, [person]).fetchone()):
-            raise NotFoundError("that person is no longer in the gallery")
-        return int(row[0])
+def current_number(db: Connection, number: int) -> int:
+    """A person's number, or that of the person whom they have been merged into."""
+    select = "SELECT number FROM people WHERE number = ?1 UNION ALL "
+    select += "SELECT successor FROM former_people WHERE number = ?1"
+    if not (row := db.execute(select, [number]).fetchone()):
+        raise NotFoundError("that person is no longer in the gallery")
+    return int(row[0])
+
+
+def number_of(db: Connection, person: str) -> int:
+    """The number of the person who has this ID now, or a NotFoundError."""
+    person = str(person)  # a caller's table may hold the ID "1042" as an integer
     if number := with_id(db, person):
         return number
     now = resolve(db, person)

@@ -152,7 +152,7 @@ def remove(
         while related_too and related:
             one = related.pop()
             targets.photos += [one.photo] if one.photo else []
-            targets.queries += log.queries_of(db, one.search) if one.search else []
+            targets.queries += log.queries_and_edits(db, one.search) if one.search else []
         receipt = erasure.Eraser(db).run(targets, author)
     try:
         erasure.finish(database)

@@ -158,7 +158,7 @@ def log_search(
     queries = [one.logged for one in probes]
     edited = None
     if edit_of is not None:
-        earlier = log.read(db, edit_of, top=0)
+        earlier = log.read_header(db, edit_of)
         edited, case = earlier.sketch, case or earlier.case
     number = log.record(db, ranking, case, operator)
     if not (edited or afresh) and (same := log.find_same_queries(db, number, queries)):

@@ -31,7 +31,6 @@ def starter_gallery() -> Iterator[Gallery]:
 def demonstration() -> tuple[np.ndarray, list[bool]]:
     """A picture of the three jobs, and for each face whether its sketch found it first."""
     style, rows, first = Style.builtin(), [], []
-    others = style.without(_SHOWN)  # or each photo could be made of its own patches
     with starter_gallery() as gallery:
         for name in track(_SHOWN, "Drawing and searching", len(_SHOWN)):
             photo = read_image(assets.STARTER_PHOTOS / f"{name}.jpg")
@@ -43,7 +42,7 @@ def demonstration() -> tuple[np.ndarray, list[bool]]:
                 (photo, "Photo of nobody"),
                 *((image, f"Model-drawn: {look}") for look, image in drawn.items()),
                 (
-                    np.asarray(others.draw(Picture.of("photo"), drawn["pencil"]).image),
+                    np.asarray(style.draw(Picture.of("photo"), drawn["pencil"]).image),
                     "Synthetic photo, with no colours given",
                 ),
                 (portrait, f"Its search result, score {found.score:.2f}"),

@@ -33,7 +33,7 @@ def salted_hash(db: Connection, thing: str | bytes, kind: str = "id") -> bytes:
 def decoded(content: bytes | None) -> dict[str, Any]:
     """A record, which is empty if it is missing or was erased."""
     try:
-        return dict(json.loads(content)) if content and content[0] else {}
+        return dict(json.loads(content.decode())) if content and content[0] else {}
     except (ValueError, TypeError) as error:
         raise DatabaseError("a record is garbled") from error
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body, Depends, Query, Response
 from pydantic import BaseModel, Field
 
+from facesketch.cases.cases import Cases
 from facesketch.cases.catalogue import CaseSummary, LogEntry
 from facesketch.cases.export import export
 from facesketch.cases.report import ReportOptions, ReportPart
@@ -50,6 +51,10 @@ def _report_options(
 
 
 Options = Annotated[ReportOptions, Depends(_report_options)]
+
+
+def _id_of(cases: Cases, person: int) -> str:
+    return cases.gallery.person_numbered(person).id
 
 
 @router.get("/cases")
@@ -98,19 +103,19 @@ def set_listed(
 ) -> None:
     """Put a person on the shortlist, or take them off it."""
     opened = cases.case_of(number)
-    (opened.add if listed else opened.drop)(person)
+    (opened.add if listed else opened.drop)(_id_of(cases, person))
 
 
 @router.post("/searches/{number}/people/{person}/reviews")
 def review(cases: Casework, number: Number, person: Number, review: Review) -> None:
     opened = cases.case_of(number, whole=review.as_shortlisted)
-    opened.review(person, review.conclusion, review.note)
+    opened.review(_id_of(cases, person), review.conclusion, review.note)
 
 
 @router.post("/searches/{number}/people/{person}/readings")
 def read_reviews(cases: Casework, number: Number, person: Number) -> None:
     """Open other operators' reviews of a person to this one, whose own are then not blind."""
-    cases.case_of(number).read_reviews(person)
+    cases.case_of(number).read_reviews(_id_of(cases, person))
 
 
 async def _report(

@@ -67,8 +67,8 @@ class AcceptRequest(CheckedChange):
 
 class RemoveRequest(CheckedChange):
     ids: list[str] = []
-    bookings: list[str] = []
-    photos: list[Number] = []
+    bookings: list[str] | None = None
+    photos: list[Number] | None = None
     queries: list[Number] = []
     related_photos: Annotated[list[Number], Field(description="Under any ID")] = []
     related_too: bool = False
@@ -119,7 +119,7 @@ def people(
 @router.get("/people/{number}")
 def person(shared: Shared, number: Number) -> PersonJson:
     """A person with their bookings. The number stays theirs whatever becomes of their ID."""
-    return _as_json(shared.gallery.person(number))
+    return _as_json(shared.gallery.person_numbered(number))
 
 
 @router.get("/photos/{photo}/person")
@@ -169,10 +169,14 @@ def remove(shared: Shared, request: RemoveRequest) -> Removal:
     Beside `bookings` or `photos`, the `ids` only say whose those must be.
     """
     with _unless_stale(shared, request) as gallery:
+        settings = request.settings("ids", "related_photos")
         if request.related_photos:
+            # A request that will be refused must erase nothing.
+            trial: dict[str, Any] = settings | {"dry_run": True}
+            gallery.remove(*request.ids, **trial)
             shared_settings = request.model_dump(include={"dry_run", "operator", "reason"})
             gallery.remove(photos=request.related_photos, **shared_settings)
-        return gallery.remove(*request.ids, **request.settings("ids", "related_photos"))
+        return gallery.remove(*request.ids, **settings)
 
 
 @router.get("/history")
@@ -184,7 +188,7 @@ def history(
     limit: Annotated[int, Query(ge=1, le=200)] = 25,
 ) -> list[Event]:
     """What was done to the gallery, or to one person, the newest first."""
-    person = shared.gallery.person(number).id if number else person
+    person = shared.gallery.person_numbered(number).id if number else person
     return shared.gallery.history(person, before, limit)
 
 
