@@ -20,6 +20,11 @@ from facesketch.recognition.regions import hidden_mask
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
+def scored(matcher, pairs):
+    photos, sketches = zip(*pairs, strict=True)
+    return fs.score_matrix(sketches, photos, matcher=matcher)
+
+
 @pytest.fixture(scope="module")
 def pairs():
     return [tuple(map(fs.align, two)) for two in zip(PHOTOS[:12], SKETCHES[:12], strict=True)]
@@ -33,12 +38,12 @@ def test_a_score_is_the_weighed_sum_of_the_parts_scores(pairs):
         for part in matcher.parts
     ]
     weights = matcher.weights[1] / np.linalg.norm(matcher.weights[1]) / len(cosines) ** 0.5
-    assert matcher.scores(pairs[:1])[0, 0] == pytest.approx(weights @ cosines, abs=1e-5)
+    assert scored(matcher, pairs[:1])[0, 0] == pytest.approx(weights @ cosines, abs=1e-5)
 
 
 def test_each_part_alone_finds_the_starter_faces(pairs):
     for weights in np.eye(2, dtype=np.float32):
-        scores = replace(builtin_matcher(), weights=np.stack([weights] * 2)).scores(pairs)
+        scores = scored(replace(builtin_matcher(), weights=np.stack([weights] * 2)), pairs)
         assert scores.argmax(axis=1).tolist() == list(range(12))
 
 
@@ -80,7 +85,7 @@ def test_a_fitted_matcher_is_saved_whole(pairs, tmp_path):
     fitted.save(tmp_path / "own.matcher")
     loaded = fs.load_matcher(tmp_path / "own.matcher")
     assert loaded.identity == fitted.identity != builtin_matcher().identity
-    assert loaded.scores(pairs[:3]) == pytest.approx(fitted.scores(pairs[:3]), abs=1e-6)
+    assert scored(loaded, pairs[:3]) == pytest.approx(scored(fitted, pairs[:3]), abs=1e-6)
     assert successor(loaded) is loaded and loaded.same_face_score == fitted.same_face_score
 
 

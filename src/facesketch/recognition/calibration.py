@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-_PRIOR_FACES = 15  # a gallery of this size counts for as much as what was measured in fitting
-_SMALLEST = 20
+_PRIOR_FACES = 15  # a gallery of this size counts for as much as the fitted mean and spread
+_SMALLEST_GALLERY = 20  # photos; among fewer, a chance is called extrapolated
+_TAIL_POINTS = 12
+_FEWEST_IN_TAIL = 10  # scores above the last point of a fitted tail
 # A spread that is estimated from n scores is uncertain, so its square is raised by this over n.
 # It is what keeps false leads under 5% in galleries of 20 to 300 validation faces.
 _UNCERTAINTY = 12
@@ -14,11 +16,13 @@ _UNCERTAINTY = 12
 
 @dataclass(frozen=True)
 class Calibration:
-    """Some sketches resemble everybody, so a score is first standardised: it is set against the
-    mean and the spread of the query's other scores.
+    """The distribution of a matcher's scores between unrelated faces (impostor scores).
 
-    mean, spread: of unrelated scores in general, for galleries too small to tell.
-    levels, log_shares: the share of unrelated faces that lay above each standardised score.
+    Some sketches resemble everybody, so a score is first standardised to a z-score, by the mean
+    and the standard deviation of the same query's other scores. The fields' names are stored.
+
+    mean, spread: the mean and standard deviation of impostor scores in general, as a prior.
+    levels, log_shares: the upper tail, as rising z-scores and the log of the share above each.
     faces: the most unrelated faces that those were counted among; 0 if they were not counted.
     outranked: for true matches from another day, evenly spaced quantiles of the share of unrelated
         faces that scored higher.
@@ -39,20 +43,21 @@ class Calibration:
         faces = max(map(len, unrelated))
         plain = cls(mean, spread, [], [], faces)
         levels = np.concatenate([plain.standardised(row, row) for row in unrelated])
-        shares = np.geomspace(0.99, min(10 / len(levels), 0.1), 12)
+        shares = np.geomspace(0.99, min(_FEWEST_IN_TAIL / len(levels), 0.1), _TAIL_POINTS)
         return cls(
             mean, spread, np.quantile(levels, 1 - shares).tolist(), np.log(shares).tolist(), faces
         )
 
     def unmeasured(self) -> "Calibration":
-        """For a kind of query or a matcher that it was not counted on, as the best guess."""
+        """A copy to use as a guess, for a kind of query or a matcher that it was not fitted to."""
         return replace(self, faces=0, outranked=())
 
     def score_at(self, level: float) -> float:
-        """The score that is usually standardised to `level`."""
+        """The score whose z-score is `level`, for a typical query."""
         return self.mean + level * self.spread
 
     def standardised(self, scores: np.ndarray, sample: np.ndarray) -> np.ndarray:
+        """The z-scores of `scores`, for a query whose scores over the gallery include `sample`."""
         others = np.sort(sample)[:-1]  # the best may be the person sought
         count = len(others) + _PRIOR_FACES
         mean = (others.sum() + _PRIOR_FACES * self.mean) / count
@@ -65,7 +70,7 @@ class Calibration:
         `sample` holds the query's scores against some or all of them.
         """
         levels = self.standardised(scores, sample)
-        # Past the counts the tail goes on in a straight line, which errs toward caution.
+        # Beyond its last point the log of the tail is extended linearly, which overstates a chance.
         slope = (self.log_shares[-1] - self.log_shares[-4]) / (
             self.levels[-1] - self.levels[-4] + 1e-9
         )
@@ -85,5 +90,5 @@ class Calibration:
         return {
             "they were not measured for this matcher and kind of query": not self.faces,
             f"they were measured among at most {most} photos": 1 < most < searched,
-            f"fewer than {_SMALLEST} photos were searched": searched < _SMALLEST,
+            f"fewer than {_SMALLEST_GALLERY} photos were searched": searched < _SMALLEST_GALLERY,
         }

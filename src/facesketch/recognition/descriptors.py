@@ -17,8 +17,11 @@ from facesketch.faces.morph import pixel_grid
 from facesketch.faces.paper import stretch_contrast
 from facesketch.recognition.subspace import unit
 
-WIDTH, HEIGHT, CELL = 96, 112, 8
-_SCALE, _BETWEEN_EYES = 0.72, np.array([47.5, 36])
+WIDTH, HEIGHT, CELL = 96, 112, 8  # pixels of the crop that the network sees, and of one cell
+_SCALE, _BETWEEN_EYES = 0.72, np.array([47.5, 36])  # the frame's scale and place in the crop
+_BLUR = 0.55  # σ in pixels of the frame, against aliasing in the smaller crop
+_MIDDLE = np.s_[40:90, 25:70]  # of the crop: the cheeks and nose, whose brightness is divided out
+_FILL_WINDOW = (41, 41)  # pixels of the frame, whose visible mean fills a hidden pixel
 GRID = pixel_grid(WIDTH, HEIGHT)
 # This many of a user's pairs count for as much as the built-in fit: for a mean, and for a scatter.
 _MEAN_PRIOR, _SCATTER_PRIOR = 30, 300
@@ -34,24 +37,28 @@ class Framed:
     @classmethod
     def of(cls, face: Face, drawn: bool) -> "Framed":
         image = stretch_contrast(face.as_sketch()) if drawn else face.transform.warp(face.grey)
-        return cls(cv2.GaussianBlur(image, (0, 0), 0.55), face.frame_landmarks)
+        return cls(cv2.GaussianBlur(image, (0, 0), _BLUR), face.frame_landmarks)
 
 
 @dataclass(frozen=True, eq=False)
 class Template:
-    """The mean face in the crop. Each face is fitted to it by an affine map of all its landmarks,
-    which undoes an artist's stretching and keeps the finer shapes that tell people apart."""
+    """The mean face's 39×2 landmarks in the crop.
+
+    Each face is fitted to them by an affine map, which undoes an artist's stretching and keeps the
+    finer shapes that tell people apart.
+    """
 
     points: np.ndarray
 
     @classmethod
-    def mean_of(cls, shapes: np.ndarray) -> "Template":
-        mean = shapes.mean(axis=0) - EYES.mean(axis=0)
+    def mean_of(cls, landmarks: np.ndarray) -> "Template":
+        """The symmetric mean of N×39×2 landmarks in the frame."""
+        mean = landmarks.mean(axis=0) - EYES.mean(axis=0)
         return cls((mean + mean[MIRROR] * [-1, 1]) / 2 * _SCALE + _BETWEEN_EYES)
 
     @cached_property
     def depth(self) -> np.ndarray:
-        """How far each pixel lies inside the outline from above the brows to the chin."""
+        """H×W: the signed distance in pixels to the face's outline, positive inside it."""
         face = face_mask(self.points, (WIDTH, HEIGHT), forehead=7)
         inside, outside = (cv2.distanceTransform(one, cv2.DIST_L2, 5) for one in (face, 1 - face))
         return inside - outside
@@ -67,6 +74,7 @@ class Template:
         return np.linalg.pinv(np.column_stack([self.points, np.ones(len(self.points))]))
 
     def crop(self, face: Framed, grid: np.ndarray = GRID) -> np.ndarray:
+        """The face's H×W grey levels, from 0 to 1, at the crop's (x, y) points in `grid`."""
         lookup = cv2.transform(grid, (self._fitting @ face.landmarks).T)
         crop = cv2.remap(
             face.image, lookup, lookup[:0], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
@@ -79,15 +87,17 @@ def _by_cell(plane: np.ndarray) -> np.ndarray:
 
 
 def network_input(crop: np.ndarray) -> np.ndarray:
-    """1×H×W with the light and the contrast evened out."""
-    logs = np.log(crop / (crop[40:90, 25:70].mean() + 0.01) + 0.15)
+    """1×H×W: the log of the crop, less its local mean and over its local standard deviation."""
+    logs = np.log(crop / (crop[_MIDDLE].mean() + 0.01) + 0.15)
     detail = logs - cv2.blur(logs, (15, 15))
     return (detail / np.sqrt(cv2.blur(detail * detail, (21, 21)) + 0.002))[None]
 
 
 @dataclass(frozen=True, eq=False)
 class Descriptors:
-    """means: 2×D, of photos' descriptors and of sketches'.
+    """A network's descriptors of a face's cells, and their projection to a short vector.
+
+    means: 2×D, of photos' descriptors and of sketches'.
     projection: from those D values to a short vector, by linear discriminant analysis.
     """
 
@@ -105,13 +115,13 @@ class Descriptors:
         return self._row(self.network(network_input(crop)[None])[0][0] * self.template.weights)
 
     def features(self, face: Face, drawn: bool, hidden: np.ndarray | None = None) -> np.ndarray:
-        """A face's row. Cells in the frame's `hidden` pixels get the mean, so count for nothing."""
+        """A face's D descriptor values. Cells under the frame's `hidden` mask get the mean's."""
         framed = Framed.of(face, drawn)
         if hidden is None:
             return self.describe(self.template.crop(framed))
         # Whatever was drawn there must not reach the cells beside it either.
         clear = (~hidden).astype(np.float32)
-        around, share = (cv2.blur(one, (41, 41)) for one in (framed.image * clear, clear))
+        around, share = (cv2.blur(one, _FILL_WINDOW) for one in (framed.image * clear, clear))
         filled = (around + 1e-3 * framed.image[~hidden].mean()) / (share + 1e-3)
         framed = replace(framed, image=np.where(hidden, filled, framed.image).astype(np.uint8))
         row, mean = self.describe(self.template.crop(framed)), self.means[int(drawn)]
@@ -120,6 +130,7 @@ class Descriptors:
         return mean + (row - mean) * np.tile(seen, len(row) // len(seen))
 
     def project(self, features: np.ndarray, drawn: bool) -> np.ndarray:
+        """The unit vector of one face's `features`, or of each row of them."""
         return unit((features - self.means[int(drawn)]) @ self.projection)
 
     def rows(self, pairs: Sequence[tuple[Framed, Framed]]) -> np.ndarray:
@@ -130,6 +141,7 @@ class Descriptors:
         )
 
     def adapted(self, pairs: Sequence[tuple[Face, Face]]) -> "Descriptors":
+        """With the means moved toward these pairs', and their photo-sketch differences whitened."""
         rows = self.rows([(Framed.of(one, False), Framed.of(other, True)) for one, other in pairs])
         moved = len(pairs) / (len(pairs) + _MEAN_PRIOR) * (rows.mean(axis=0) - self.means)
         share = len(pairs) / (len(pairs) + _SCATTER_PRIOR)
@@ -141,7 +153,7 @@ class Descriptors:
 
     @cached_property
     def fingerprint(self) -> bytes:
-        """Of all that shapes a photo's vector."""
+        """A hash of all that shapes a photo's vector."""
         arrays = self.template.points, self.means[0], self.projection
         return hashlib.sha256(self.network.model + b"".join(a.tobytes() for a in arrays)).digest()
 
@@ -163,11 +175,12 @@ class Descriptors:
 
 
 def as_stored(projection: np.ndarray) -> np.ndarray:
+    """Rounded to the half precision of a matcher's file."""
     return projection.astype(np.float16, copy=False).astype(np.float32)
 
 
 def scatters(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Within people and between them, from N×2×D."""
+    """The D×D within-class and between-class scatters of N×2×D: two views of each of N people."""
     rows = rows - rows.mean(axis=0)
     differences, middles = rows[:, 0] - rows[:, 1], rows.mean(axis=1)
     return differences.T @ differences / len(rows), middles.T @ middles / len(rows)

@@ -1,7 +1,7 @@
-"""The built-in matcher: several parts, whose scores are weighed by the kind of query and added.
+"""The built-in matcher: several parts, whose scores are weighted by the kind of query and added.
 
-The local descriptors know the very photo that a sketch was drawn from. The recogniser knows the
-person on another day. A user's own recogniser is one more part.
+The local descriptors are best at finding the very photo that a sketch was drawn from, and the
+recogniser at finding the person on another day. A user's own recogniser is one more part.
 """
 
 from collections.abc import Sequence
@@ -48,7 +48,7 @@ class FusedMatcher(Matcher):
         return self.join([part.features(face, drawn, hidden) for part in self.parts], drawn)
 
     def join(self, features: Sequence[np.ndarray], drawn: bool) -> np.ndarray:
-        """From each part's features of one face, or from its rows for several."""
+        """The vector of a face from each part's `features` of it, or N vectors from N rows each."""
         vectors = [part.project(one, drawn) for part, one in zip(self.parts, features, strict=True)]
         return unit(np.concatenate(vectors, axis=-1))
 
@@ -62,14 +62,8 @@ class FusedMatcher(Matcher):
     def fingerprint(self) -> bytes:
         return b"".join(part.fingerprint for part in self.parts)
 
-    def scores(self, pairs: Sequence[tuple[Face, Face]]) -> np.ndarray:
-        """Each pair's sketch (rows) against each pair's photo."""
-        photos = np.array([self.embed(photo, False) for photo, _ in pairs])
-        sketches = np.array([self.embed(sketch, True) for _, sketch in pairs])
-        return self.as_query(sketches, True) @ photos.T
-
     def adapted(self, pairs: Sequence[tuple[Face, Face]]) -> "FusedMatcher":
-        """Moved toward these photos and their sketches, as far as their number warrants."""
+        """A copy that is adapted to (photo, sketch) pairs. The more pairs, the further it moves."""
         return replace(
             self,
             descriptors=self.descriptors.adapted(pairs),

@@ -33,4 +33,5 @@ def successor(matcher: Matcher) -> Matcher:
 
 
 def load_matcher(path: PathLike) -> Matcher:
+    """Open a saved matcher. Raises `StyleError` if it is missing, damaged or too new."""
     return matcher_from_bytes(archive.read(path), str(path))

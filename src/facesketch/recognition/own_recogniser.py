@@ -24,12 +24,16 @@ from facesketch.recognition.recogniser import INPUTS, Recogniser, crop_of
 # Its weight beside our own recogniser's, once both spread alike: for photos, and for sketches.
 WEIGHTS = (2.0, 0.4)
 _TRIAL_FACES = 12
-_LONGEST = 4096  # values; a longer output is a picture or a list of classes
+_LONGEST_VECTOR = 4096  # values; a longer output is a picture or a list of classes
 _LEAST_SEPARATION = 0.25  # as a difference of cosines
 
 
 def with_recogniser(path: PathLike, matcher: Matcher | None = None) -> FusedMatcher:
-    """The built-in matcher, or a fitted `matcher`, with the model at `path` as one more part."""
+    """The built-in matcher, or one from `fit_matcher`, with your own recogniser as one more part.
+
+    `path` is an ONNX file that takes 1×3×112×112 RGB floats, aligned to ArcFace's five points,
+    and whose first output is the face's vector. Raises `StyleError` if it is not such a model.
+    """
     matcher = matcher or builtin_matcher()
     if not (isinstance(matcher, FusedMatcher) and matcher.recognisers):
         raise SettingsError(
@@ -41,15 +45,16 @@ def with_recogniser(path: PathLike, matcher: Matcher | None = None) -> FusedMatc
         for folder in (assets.STARTER_PHOTOS, assets.STARTER_SKETCHES)
     ]
     added = _recogniser_in(path, starters[0][:_TRIAL_FACES])
-    # For each part: the features of the photos, and of the sketches.
+    # For each part, 2×faces×D: the features of the photos, and of the sketches.
     features = [
         np.array(
             [[part.features(face, bool(drawn)) for face in starters[drawn]] for drawn in (0, 1)]
         )
         for part in track([*matcher.parts, added], "Trying the recogniser", len(matcher.parts) + 1)
     ]
-    added = replace(added, offset=(features[-1][1] - features[-1][0]).mean(axis=0))
-    ours, theirs = matcher.recognisers[0].project(features[1][0], False), features[-1][0]
+    theirs, their_sketches = features[-1]
+    added = replace(added, offset=(their_sketches - theirs).mean(axis=0))
+    ours = matcher.recognisers[0].project(features[1][0], drawn=False)
     weights = matcher.weights[:, 1] * WEIGHTS * _spread(ours, ours) / _spread(theirs, theirs)
     name = printable(Path(path).name)
     fused = replace(
@@ -75,7 +80,7 @@ def with_recogniser(path: PathLike, matcher: Matcher | None = None) -> FusedMatc
 
 
 def _recogniser_in(path: PathLike, photos: list[Face]) -> Recogniser:
-    """With the input scaling under which it best tells `photos` apart."""
+    """The model at `path`, with the input scaling under which it best tells `photos` apart."""
     network = Network(archive.read(path))
     try:
         output = network(np.zeros((1, 3, SIDE, SIDE)))[0]
@@ -87,7 +92,7 @@ def _recogniser_in(path: PathLike, photos: list[Face]) -> Recogniser:
     parts = [
         Recogniser.plain(network, inputs, output.size)
         for inputs in INPUTS
-        if output.size <= _LONGEST
+        if output.size <= _LONGEST_VECTOR
     ]
     separations = [_separation(part, crops) for part in parts]
     if not any(one > _LEAST_SEPARATION for one in separations):
@@ -111,5 +116,5 @@ def _separation(part: Recogniser, crops: list[np.ndarray]) -> float:
 
 
 def _spread(queries: np.ndarray, photos: np.ndarray) -> float:
-    """Of the scores between different rows."""
+    """The standard deviation of the impostor scores, where rows i of both show one person."""
     return float((queries @ photos.T)[~np.eye(len(photos), dtype=bool)].std())

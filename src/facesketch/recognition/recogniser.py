@@ -26,7 +26,7 @@ _PRIOR_PAIRS = 30  # this many of a user's pairs move the sketches' offset half 
 
 
 def crop_of(face: Face, hidden: np.ndarray | None = None, *, grey: bool) -> np.ndarray:
-    """ArcFace's crop. The frame's `hidden` pixels get the mean of the others."""
+    """ArcFace's 112×112 crop. The frame's `hidden` pixels get the mean of the others."""
     to_crop, size = arcface.to_crop(face.landmarks.points), (arcface.SIDE, arcface.SIDE)
     crop = to_crop.warp(face.grey, size) if grey else to_rgb(to_crop.warp(face.image, size))
     if hidden is None:
@@ -39,7 +39,9 @@ def crop_of(face: Face, hidden: np.ndarray | None = None, *, grey: bool) -> np.n
 
 @dataclass(frozen=True, eq=False)
 class Recogniser:
-    """inputs: `GREY`, or one of `INPUTS`.
+    """A network that gives a face D values, and the corrections that are applied to them.
+
+    inputs: what the network takes: `GREY`, or one of `INPUTS`.
     offset: D values, by which a sketch's vector differs from its photo's on average.
     whitening: D×D; it discounts what differs between one person's photos.
     """
@@ -51,6 +53,7 @@ class Recogniser:
 
     @classmethod
     def plain(cls, network: Network, inputs: str, dimensions: int) -> "Recogniser":
+        """With no offset and no whitening."""
         zeros = np.zeros(dimensions, np.float32)
         return cls(network, inputs, zeros, np.eye(dimensions, dtype=np.float32))
 
@@ -65,7 +68,10 @@ class Recogniser:
         return unit(self.network(planes[None])[0].ravel())
 
     def features(self, face: Face, drawn: bool, hidden: np.ndarray | None = None) -> np.ndarray:
-        """Our own network is quick enough to see the mirror image too."""
+        """The network's D values at unit length, averaged with those of the mirror image.
+
+        A user's network may be slow, so it sees the mirror image of a sketch only.
+        """
         crop = crop_of(face, hidden, grey=self.inputs == GREY)
         if self.inputs == GREY:  # in one batch, which a user's model may not take
             return unit(unit(self.network(np.stack([crop, crop[:, ::-1]])[:, None])[0]).sum(axis=0))
@@ -76,13 +82,14 @@ class Recogniser:
         return unit((features - drawn * self.offset) @ self.whitening)
 
     def adapted(self, pairs: Sequence[tuple[Face, Face]]) -> "Recogniser":
+        """With the offset moved toward that of these (photo, sketch) pairs."""
         own = [self.features(sketch, True) - self.features(photo, False) for photo, sketch in pairs]
         share = len(pairs) / (len(pairs) + _PRIOR_PAIRS)
         return replace(self, offset=self.offset + share * (np.mean(own, axis=0) - self.offset))
 
     @cached_property
     def fingerprint(self) -> bytes:
-        """Of all that shapes a photo's vector."""
+        """A hash of all that shapes a photo's vector."""
         return hashlib.sha256(
             self.network.model + self.inputs.encode() + self.whitening.tobytes()
         ).digest()

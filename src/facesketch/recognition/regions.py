@@ -17,10 +17,12 @@ REGIONS = {
     "nose": (80, 135, 120, 168),
     "mouth": (62, 168, 138, 200),
 }
+_FEATURES = np.s_[105:205, 55:145]  # the frame's rows and columns from the brows to the mouth
+_MOST_HIDDEN = 0.9  # share of those
 
 
 def hidden_mask(regions: Sequence[str], face: Face) -> np.ndarray | None:
-    """The frame's pixels in `regions`: names, or boxes as "X1,Y1,X2,Y2" in the face's image."""
+    """A boolean mask of the frame. A region is a name, or "X1,Y1,X2,Y2" in the face's image."""
     if not regions:
         return None
     mask = np.zeros((HEIGHT, WIDTH), np.uint8)
@@ -29,7 +31,7 @@ def hidden_mask(regions: Sequence[str], face: Face) -> np.ndarray | None:
         corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
         corners = corners if region in REGIONS else face.transform(corners)
         cv2.fillConvexPoly(mask, np.rint(corners).astype(np.int32), 1)
-    if mask[105:205, 55:145].mean() > 0.9:
+    if mask[_FEATURES].mean() > _MOST_HIDDEN:
         raise SettingsError("the regions to leave out cover the whole face")
     return mask.astype(bool)
 

@@ -1,4 +1,4 @@
-"""Many files in, many files out, and none lost."""
+"""Batches of files: naming the outputs so that no file is lost, and then making them."""
 
 import errno
 import os
@@ -20,7 +20,12 @@ from facesketch.outputs import check_output, is_free, made_from, numbered, origi
 from facesketch.style.picture import Picture
 from facesketch.style.style import Style
 
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)  # every later write would fail
+_NO_ROOM = (
+    errno.ENOSPC,
+    errno.EDQUOT,
+    errno.EFBIG,
+    errno.EROFS,
+)  # every later write would fail
 _EARLIER_OUTPUT = "an output of an earlier run"
 
 
@@ -34,6 +39,8 @@ class Replacing(Enum):
 
 @dataclass(frozen=True)
 class Job:
+    """One input `file` of a `command`, and where its result goes."""
+
     command: str
     file: Path
     output: Path
@@ -43,11 +50,11 @@ class Job:
 
 @dataclass(frozen=True)
 class Made:
-    """What one input gave."""
+    """The result of one job."""
 
-    content: bytes
+    content: bytes  # of the output file
     remarks: list[str]
-    found: dict[str, Any] = field(default_factory=dict)
+    found: dict[str, Any] = field(default_factory=dict)  # what `--json` reports of the face
 
 
 def mirrored(listing: Listing, out: Path, suffix: str) -> dict[Path, Path]:
@@ -83,12 +90,14 @@ def plan_jobs(
     jobs: dict[Path, Job] = {}
 
     def origin(file: Path) -> str:
+        """The hash by which an output records that it was made from this input."""
         with suppress(ImageError):  # it is reported when the job runs
             if file.is_file():
                 return origin_of(command, fetch(file).content)
         return ""
 
     def claim(file: Path, output: Path, done: bool = False) -> bool:
+        """Give `file` this output, unless it is an input, another job's, or not ours to replace."""
         if (key := _key(output)) in taken or not (done or overwrite or is_free(output)):
             return False
         taken.add(key)
@@ -120,7 +129,7 @@ def plan_jobs(
 
 
 def _earlier_outputs() -> Callable[[Path], dict[str, deque[Path]]]:
-    """A look-up of the files under a name, with any number, by the origins that made them."""
+    """A function from a name like me.png to the files me.png, me-2.png and so on, by origin."""
 
     @cache
     def numbered_in(folder: Path) -> dict[str, list[Path]]:

@@ -14,6 +14,7 @@ from facesketch.inputs.listing import PassedOver, passed_over_summary
 from facesketch.recognition.fused_matcher import FusedMatcher
 from facesketch.recognition.matchers import builtin_matcher
 from facesketch.recognition.synthesis_matcher import FEWEST_PAIRS
+from facesketch.recognition.vectors import score_matrix
 from facesketch.style.pairs import read_pairs
 
 log = logging.getLogger("facesketch")
@@ -33,9 +34,14 @@ def fit_matcher(
     skipped: Callable[[str], None] = log.warning,
     passed_over: Callable[[list[PassedOver]], None] = _log_passed_over,
 ) -> FusedMatcher:
-    """The built-in matcher, moved toward these pairs.
+    """The built-in matcher, adapted to a folder of photos and a folder of their sketches.
 
-    It logs rank 1 before and after, each half of the pairs searched by a fit to the other half.
+    It logs how many sketches rank first before and after, by two-fold cross-validation. Raises
+    `PairingError` unless there are ten or more usable pairs.
+
+    aligned, pairs: as for `Style.train`.
+    skipped: is called with the reason for each file that cannot be used; by default it is logged.
+    passed_over: is called once, with the files in the folders that are not pictures.
     """
     pairing = pair_folders(photos, sketches, pairs)
     passed_over(pairing.passed_over)
@@ -45,11 +51,17 @@ def fit_matcher(
     if len(read) < FEWEST_PAIRS:
         raise PairingError(f"fitting needs {FEWEST_PAIRS} or more pairs, but has {len(read)}")
     faces = [(Face(pair.photo), Face(pair.sketch)) for pair in read]
-    builtin, halves = builtin_matcher(), (faces[::2], faces[1::2])
-    before = [builtin.scores(half) for half in halves]
-    after = [builtin.adapted(other).scores(half) for half, other in (halves, halves[::-1])]
-    firsts = [
-        sum((s.argmax(axis=1) == np.arange(len(s))).sum() for s in two) for two in (before, after)
-    ]
-    log.info("Ranked first, of %d held-out sketches: %d before, %d after.", len(read), *firsts)
+    builtin, even, odd = builtin_matcher(), faces[::2], faces[1::2]
+    before = _ranked_first(builtin, even) + _ranked_first(builtin, odd)
+    after = _ranked_first(builtin.adapted(odd), even) + _ranked_first(builtin.adapted(even), odd)
+    log.info(
+        "Ranked first, of %d held-out sketches: %d before, %d after.", len(read), before, after
+    )
     return builtin.adapted(faces)
+
+
+def _ranked_first(matcher: FusedMatcher, pairs: list[tuple[Face, Face]]) -> int:
+    """How many of the pairs' sketches score highest against their own photo."""
+    photos, sketches = zip(*pairs, strict=True)
+    best = score_matrix(sketches, photos, matcher=matcher).argmax(axis=1)
+    return int((best == np.arange(len(pairs))).sum())

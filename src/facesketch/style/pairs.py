@@ -16,8 +16,9 @@ from facesketch.faces.paper import PAPER, as_exemplar, captions, contrast_table
 from facesketch.inputs.images import Encoded, encode_image, read_image, to_grey
 from facesketch.inputs.listing import fetch
 
-MOST_SCALE = 5  # of the frame; scans are kept no finer than this
-_OFF_THE_MARKS = 0.15 * EYE_DISTANCE
+MOST_SCALE = 5  # times the frame; scans are kept no finer than this
+_FINE_SCAN = 0.8  # a sketch that is shrunk by more than this to fit the frame is kept as a scan
+_MOST_EYE_ERROR = 0.15 * EYE_DISTANCE  # pixels between a face's eyes and the frame's marks
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,21 @@ class Scan:
     """The part of a sketch that the frame shows, at its own resolution."""
 
     jpeg: bytes
-    transform: Transform  # to the frame
+    transform: Transform  # from the JPEG's pixels to the frame's
+
+    @classmethod
+    def of(cls, sketch: Face, framed: np.ndarray) -> "Scan":
+        """With the contrast stretch and caption removal that `as_exemplar` gives `framed`."""
+        table, finest = contrast_table(framed, keep_depth=True), Transform.resize(MOST_SCALE)
+        size = WIDTH * MOST_SCALE, HEIGHT * MOST_SCALE
+        part, to_finest = sketch.transform.then(finest).crop(sketch.image, size)
+        to_frame, part = to_finest.then(finest.inverse), cv2.LUT(to_grey(part), table)
+        caption = captions(table[framed]) * np.uint8(255)
+        part[to_frame.inverse.warp(caption, part.shape[::-1], 0) > 64] = PAPER
+        return cls(encode_image(part, ".jpg"), to_frame)
 
     def in_frame(self, scale: int) -> np.ndarray:
+        """The sketch in a frame of `scale` times the usual size."""
         larger = self.transform.then(Transform.resize(scale))
         scan = read_image(Encoded("a style's scan", self.jpeg))
         return larger.warp(scan, (WIDTH * scale, HEIGHT * scale), fill=PAPER)
@@ -42,38 +55,25 @@ class Pair:
     sketch: np.ndarray
     scan: Scan | None  # where the sketch was finer than the frame
     swapped: bool = False  # the photo looks drawn, and the sketch doesn't
-    remark: str = ""
+    remark: str = ""  # a doubt about its alignment, to pass on to the user
 
     @classmethod
     def of(cls, photo: Face, sketch: Face) -> "Pair":
         framed = sketch.as_sketch()
-        table, scan = contrast_table(framed, keep_depth=True), None
-        if sketch.transform.scale < 0.8:
-            finest = Transform.resize(MOST_SCALE)
-            size = WIDTH * MOST_SCALE, HEIGHT * MOST_SCALE
-            part, rest = sketch.transform.then(finest).crop(sketch.image, size)
-            to_frame, part = rest.then(finest.inverse), cv2.LUT(to_grey(part), table)
-            writing = to_frame.inverse.warp(
-                captions(table[framed]) * np.uint8(255), part.shape[::-1], 0
-            )
-            part[writing > 64] = PAPER
-            scan = Scan(encode_image(part, ".jpg"), to_frame)
-        off = [
-            face.name
-            for face in (photo, sketch)
-            if face.landmarks.upright < 0
-            or np.linalg.norm(face.frame_landmarks[:2] - EYES, axis=1).max() > _OFF_THE_MARKS
-        ]
-        remark = f"{' and '.join(off)}: the eyes are off the frame's marks" if off else ""
-        swapped = photo.is_sketch and not sketch.is_sketch
+        off = " and ".join(face.name for face in (photo, sketch) if _is_misaligned(face))
         return cls(
-            Path(photo.name).stem,
-            photo.as_photo(),
-            as_exemplar(framed),
-            scan,
-            swapped,
-            remark,
+            name=Path(photo.name).stem,
+            photo=photo.as_photo(),
+            sketch=as_exemplar(framed),
+            scan=Scan.of(sketch, framed) if sketch.transform.scale < _FINE_SCAN else None,
+            swapped=photo.is_sketch and not sketch.is_sketch,
+            remark=off and f"{off}: the eyes are off the frame's marks",
         )
+
+
+def _is_misaligned(face: Face) -> bool:
+    error = np.linalg.norm(face.frame_landmarks[:2] - EYES, axis=1).max()
+    return bool(face.landmarks.upright < 0 or error > _MOST_EYE_ERROR)
 
 
 def look_swapped(swapped: Sequence[bool]) -> bool:

@@ -1,34 +1,26 @@
-"""From a user's image to a finished sheet: which faces, how they are framed, and in what look."""
+"""The settings of a sketch or a photo, and their checked form."""
 
 import math
-from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from facesketch.errors import SettingsError
-from facesketch.faces.face import Choice, Face, FaceLike, page_of, took_largest
-from facesketch.faces.frame import HEIGHT, WIDTH, Transform
-from facesketch.faces.regions import Person
-from facesketch.inputs.images import ImageLike, to_bytes, to_grey
-from facesketch.portrait.drafting import draft
-from facesketch.portrait.filters import resized
-from facesketch.portrait.framing import Scene, head_box, onto_page, working_size
-from facesketch.portrait.heads import ENLARGED, Hand, covered, pasted
+from facesketch.faces.face import Choice
+from facesketch.faces.frame import HEIGHT, WIDTH
+from facesketch.inputs.images import ImageLike
 from facesketch.portrait.layout import Layout, Page, Size
 from facesketch.portrait.looks import DEFAULT_LOOK, Look, look_for
-from facesketch.portrait.mask import fitted_to, read_mask
+from facesketch.portrait.mask import read_mask
 from facesketch.portrait.methods import DEFAULT, method_for
 from facesketch.portrait.photos.colouring import Colouring
-from facesketch.portrait.photos.photo import synthetic_photo
-from facesketch.portrait.sheet import Panel, Sheet, formats
+from facesketch.portrait.sheet import formats
 from facesketch.synthesis.direction import Method, Request
 from facesketch.synthesis.stitch import check_stitch
 
-_USUAL_SIZES = {"sketch": (800, 1000), "photo": (512, 640)}
-_SMALL_PAGE = 500  # pixels along its longer side; a smaller picture is drawn twice as large
+_USUAL_SIZES = {"sketch": (800, 1000), "photo": (512, 640)}  # pixels
 _ONLY_FOR = {"sketch": ("look", "transparent", "mask"), "photo": ("skin", "hair")}
 
 
@@ -38,29 +30,48 @@ def check_target(to: str) -> None:
 
 
 class Settings(TypedDict, total=False):
-    """What `Style.sketch`, `Style.photo` and `Style.sheet` take. None is a setting left out."""
+    """The keywords of `Style.sketch`, `Style.photo` and `Style.sheet`. None means the default.
 
-    method: str | Method  # "guided", "mwf", "mrf", "lle" or "eigen", or as `MRF(iterations=0)`
-    stitch: str | None  # "cut" or "average"; by default, the method's own
-    aligned: bool  # these three say which face, as `Choice` tells; by default, the largest
+    method: "guided" (the default), "mwf", "mrf", "lle" or "eigen", or a method with settings of
+        its own, such as `fs.MRF(iterations=0)`.
+    stitch: how patches are joined, "cut" or "average"; by default, as the method's paper does.
+    aligned: the image is already in the 200×250 frame, and by default the result is too.
+    eyes: [[x, y], [x, y]] in the image's pixels, the left one first; then no face is sought.
+    face: which of several faces, where 1 is the largest and the default, or "all".
+    grey: match patches in grey, as is done anyway for a grey photo. For a photo, make it grey.
+    framing: "head" (the default), or "original" for everybody in their place.
+    size: "print", a width, or the exact (width, height), in pixels.
+    paper: a name such as "A4", or "WIDTHxHEIGHTmm", in place of a size.
+    margin: of the paper, in millimetres.
+    dpi: pixels to an inch; 300 on paper.
+    transparent: draw a sketch's marks alone, with no paper behind them.
+    look: a sketch's look: "pencil" (the default), "ink", "line" or "colour".
+    mask: an image that is white, or opaque, on what a sketch is to show.
+    skin: a photo's step of the Monk Skin Tone scale, from 1 to 10.
+    hair: the name of a photo's hair colour.
+    """
+
+    method: str | Method
+    stitch: str | None
+    aligned: bool
     eyes: ArrayLike | None
     face: int | Literal["all"] | None
-    grey: bool  # match in grey, as is done anyway for a grey photo; or make a grey photo
-    framing: str  # "head", or "original" for everybody in their place
-    size: Size | None  # these five describe the sheet, as `Layout` tells
+    grey: bool
+    framing: str
+    size: Size | None
     paper: str | None
     margin: float | None
     dpi: float | None
     transparent: bool
-    look: str | None  # "pencil", "ink", "line" or "colour"
-    mask: ImageLike | None  # white, or opaque, on what is to be drawn
-    skin: int | None  # a photo's step of the Monk Skin Tone scale, from 1 to 10
-    hair: str | None  # the name of a photo's hair colour
+    look: str | None
+    mask: ImageLike | None
+    skin: int | None
+    hair: str | None
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """What to make of each input. Get one from `of`."""
+    """The checked `Settings` of a sketch or a photo, which `to` names. Get one from `of`."""
 
     to: str
     method: Method
@@ -112,95 +123,9 @@ class Picture:
 
     @property
     def most_pixels(self) -> int:
-        """Of one head at the size asked for."""
-        return math.prod(self._page_for_a_head().size)
+        """The count of pixels on the page of one head."""
+        return math.prod(self.page_for_a_head().size)
 
-    def _page_for_a_head(self) -> Page:
+    def page_for_a_head(self) -> Page:
+        """The page when it shows one head, whose size does not depend on the input."""
         return self.layout.page((WIDTH, HEIGHT) if self.choice.aligned else _USUAL_SIZES[self.to])
-
-    def draw(self, source: FaceLike | list[Face], hand: Hand) -> Sheet:
-        """A list of faces is taken as it is, in place of those that the settings would choose."""
-        in_place = self.choice.face == "all" or self.framing == "original"
-        in_place &= not self.choice.aligned
-        unchosen = self.choice.eyes is None and self.choice.face is None
-        choice = Choice(face="all") if in_place and unchosen else self.choice
-        faces = source if isinstance(source, list) else choice.faces(source)
-        remarks = [] if in_place else [took_largest(faces)]
-        if in_place:
-            page, groups = self._side_by_side(faces)
-            panels = [self._in_place(*group, page, hand, remarks) for group in groups]
-        else:
-            page = self._page_for_a_head()
-            panels = [self._head(faces[0], page, hand, remarks)]
-        corner = page.corner((sum(panel.size[0] for panel in panels), panels[0].size[1]))
-        remarks = [*dict.fromkeys(filter(None, remarks))]
-        return Sheet(page.size, corner, panels, self.layout, self.to == "photo", remarks)
-
-    def _side_by_side(
-        self, faces: list[Face]
-    ) -> tuple[Page, list[tuple[list[Face], tuple[int, int]]]]:
-        """The faces of each of the input's pages, and its size on the sheet. All are as tall."""
-        by_page = defaultdict(list)
-        for face in faces:
-            by_page[page_of(face)].append(face)
-        groups = [by_page[number] for number in sorted(by_page)]
-        shapes = [group[0].image.shape for group in groups]
-        tallest = max(shape[0] for shape in shapes)
-        rights = np.cumsum([max(round(shape[1] * tallest / shape[0]), 1) for shape in shapes])
-        usual = np.array([rights[-1], tallest])
-        if usual.max() < _SMALL_PAGE:
-            usual = np.rint(usual * 2 * _SMALL_PAGE / usual.max())
-        page = self.layout.page((int(usual[0]), int(usual[1])))
-        width, height = page.fitted(rights[-1] / tallest) if self.layout.is_exact else page.area
-        widths = np.diff(np.rint(rights * width / rights[-1]), prepend=0).clip(1).astype(int)
-        return page, [
-            (group, (int(own), height)) for group, own in zip(groups, widths, strict=True)
-        ]
-
-    def _in_place(
-        self, faces: list[Face], size: tuple[int, int], page: Page, hand: Hand, remarks: list[str]
-    ) -> Panel:
-        image = faces[0].image
-        to_panel = Transform.between(image.shape[1::-1], size)
-        if self.to == "sketch":
-            people = sorted(map(Person, faces), key=lambda person: person.upright.scale)
-            return self._portrait(Scene(people, to_panel, size, page.fills(size)), hand)
-        scales = (min(to_panel.scale / face.transform.scale, 12) for face in faces)
-        heads = [self._photo(*one, hand, remarks) for one in zip(faces, scales, strict=True)]
-        return Panel(pasted(heads, faces, to_panel, size), size, image, to_panel)
-
-    def _head(self, face: Face, page: Page, hand: Hand, remarks: list[str]) -> Panel:
-        size = page.fitted(WIDTH / HEIGHT)
-        scale = size[0] / WIDTH
-        in_frame = face.transform.then(Transform.resize(scale))
-        if self.to == "photo":
-            photo = resized(self._photo(face, scale, hand, remarks), size)
-            return Panel(photo, size, face.image, in_frame)
-        plain = self.look == look_for(DEFAULT_LOOK) and self.mask is None
-        if plain and scale <= ENLARGED and (self.choice.aligned or self.method.patches_only):
-            ink = (255 - hand.sketch(face, scale)) * (1 if self.choice.aligned else covered(face))
-            return Panel(resized(255 - to_bytes(ink), size), size, face.image, in_frame)
-        if plain and self.method.patches_only:
-            drawing = hand.alone(face, working_size(size))
-            return Panel(self.look.draw(drawing, size), size, face.image, in_frame)
-        person = Person(face)
-        if self.choice.aligned:
-            return self._portrait(Scene([person], in_frame, size, page.fills(size)), hand)
-        size, bleeds = page.area, page.fills(page.area)
-        to_panel = person.upright.then(onto_page(head_box(person, size[0] / size[1], bleeds), size))
-        return self._portrait(Scene([person], to_panel, size, bleeds, vignette=True), hand)
-
-    def _portrait(self, scene: Scene, hand: Hand) -> Panel:
-        face, working = scene.people[0].face, scene.at_working_size()
-        mask = None if self.mask is None else fitted_to(self.mask, face.image, face.name)
-        drawing = replace(draft(working, mask), texture=self.method.stroke_strength)
-        if hand.is_an_artists or self.method.patches_only:
-            drawing = hand.over(drawing, working)
-        return Panel(self.look.draw(drawing, scene.size), scene.size, face.image, scene.to_page)
-
-    def _photo(self, face: Face, scale: float, hand: Hand, remarks: list[str]) -> np.ndarray:
-        photo, remark = synthetic_photo(
-            face, scale, hand.direction, self.method, self.request, self.colouring
-        )
-        remarks.append(remark)
-        return to_grey(photo) if self.request.grey else photo

@@ -21,7 +21,6 @@ from facesketch.files import PathLike, printable, write_whole
 from facesketch.inputs.images import is_grey, read_image, to_grey, to_rgb
 from facesketch.inputs.listing import PassedOver
 from facesketch.portrait.adaptation import learn_hand
-from facesketch.portrait.heads import Hand
 from facesketch.portrait.methods import method_for, name_of_method
 from facesketch.portrait.photos.studio import learn_studio
 from facesketch.portrait.sheet import Sheet
@@ -32,6 +31,7 @@ from facesketch.recognition.synthesis_matcher import (
     SynthesisMatcher,
     check_strategy,
 )
+from facesketch.style.composition import Composition
 from facesketch.style.pairs import MOST_SCALE, Pair, Scan, check_not_swapped, read_pairs
 from facesketch.style.picture import Picture, Settings, check_target
 from facesketch.style.solution import PatchSolution
@@ -262,12 +262,11 @@ class Style:
 
     def draw(self, picture: Picture, image: FaceLike | list[Face]) -> Sheet:
         """As `sheet`, with settings that are already checked, and without logging its remarks."""
-        direction = self.directions[picture.to]
-        hand = Hand(direction, picture.method, picture.request, self._sketches_at)
-        return picture.draw(image, hand)
+        return Composition(picture, self.directions[picture.to], self._sketches_at).sheet(image)
 
     def _sketches_at(self, wanted: float) -> np.ndarray:
         """The sketches in the frame, enlarged toward `wanted` times as far as their scans allow."""
+        # A scan must be over a quarter of the way to the next whole scale to be used at it.
         finest = np.median([1 / scan.transform.scale if scan else 1 for scan in self.scans])
         scale = int(min(np.ceil(wanted - 0.01), np.ceil(finest - 0.25), MOST_SCALE))
         if scale <= 1:
@@ -304,9 +303,11 @@ class Style:
         return archive.pack("style", info, arrays)
 
     def learnt(self) -> archive.Arrays:
-        """What the guided method learnt about this artist."""
-        both = (archive.nest(f"learnt/{to}", one.learnt) for to, one in self.directions.items())
-        return {name: array for arrays in both for name, array in arrays.items()}
+        """What the guided method learnt about this artist, in both directions, as it is stored."""
+        arrays: archive.Arrays = {}
+        for to, direction in self.directions.items():
+            arrays |= archive.nest(f"learnt/{to}", direction.learnt)
+        return arrays
 
     def _restore_learnt(self, arrays: archive.Arrays) -> None:
         for to, direction in self.directions.items():
@@ -341,5 +342,5 @@ class Style:
 
         to_frame = Transform.resize(1 / assets.STARTER_SKETCH_SCALE)
         scans = [Scan(path.read_bytes(), to_frame) for path in sketches]
-        both = (np.array(each(framed, paths)) for paths in (photos, sketches))
-        return cls([photo.stem for photo in photos], next(both), next(both), scans)
+        names = [photo.stem for photo in photos]
+        return cls(names, np.array(each(framed, photos)), np.array(each(framed, sketches)), scans)
