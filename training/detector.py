@@ -13,7 +13,7 @@ from torch import nn
 from torch.nn import functional
 
 from facesketch import assets
-from facesketch.faces.detector import CELL, FILE, LARGEST, MIDDLE, SMALLEST, USUAL_SIZE
+from facesketch.faces.detector import CELL, FILE, LARGEST, MIDDLE_BELOW_EYES, SMALLEST, USUAL_SIZE
 from facesketch.faces.frame import Transform
 from facesketch.faces.landmarks import frontal_eyes
 from facesketch.faces.morph import pixel_grid
@@ -118,7 +118,7 @@ def targets_of(eyes, sure):
     planes[1] = 1
     for (left, right), counts in zip(np.reshape(eyes, (-1, 2, 2)) @ [1, 1j], sure, strict=True):
         across = right - left
-        size, offsets = abs(across), (left + right) / 2 + 1j * MIDDLE * across - _CELLS
+        size, offsets = abs(across), (left + right) / 2 + 1j * MIDDLE_BELOW_EYES * across - _CELLS
         away = np.abs(offsets)
         if not (counts and 0.85 * SMALLEST < size < 1.2 * LARGEST and away.min() < CELL):
             planes[1][away < size + CELL] = 0

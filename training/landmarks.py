@@ -77,7 +77,7 @@ def false_faces(pictures, scales):
         )
         for number, scale in enumerate(scales):
             grey = 255 - picture.grey if number % 4 == 3 else picture.grey
-            for one in detector.propose(network, grey, scale, least_odds=-2.8)[:6]:
+            for one in detector.propose(network, grey, scale, least_log_odds=-2.8)[:6]:
                 if all(np.linalg.norm(middles - one.eyes.mean(axis=0), axis=1) > 1.3 * sizes):
                     crops.append(Transform.fit(one.eyes, CROP_EYES).warp(grey, (CROP, CROP)))
     return crops

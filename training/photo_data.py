@@ -17,7 +17,7 @@ from facesketch.faces.paper import PAPER, paper_grey, stretch_contrast
 from facesketch.fine_tuning.photo_loss import studio_target
 from facesketch.inputs.images import read_image, to_bytes, to_grey, to_rgb
 from facesketch.portrait.guide import skin_colour
-from facesketch.portrait.photos.tones import toneless
+from facesketch.portrait.photos.skin import toneless
 from training.faces import Faces
 from training.photo_regions import (
     BACKGROUND,

@@ -25,7 +25,7 @@ from facesketch.inputs.images import read_image, to_bytes, to_rgb
 from facesketch.portrait.filters import blur, mix, resized
 from facesketch.portrait.photos import head as heads
 from facesketch.portrait.photos.sharpening import FILE, SCALE, sharpener_input
-from facesketch.portrait.photos.tones import toneless
+from facesketch.portrait.photos.skin import toneless
 from training.faces import Faces
 from training.loop import train
 from training.photo_critic import Critic

@@ -1,1 +1,1 @@
-"""Find the face, align it, and pair photos with sketches."""
+"""Finding faces and their landmarks, aligning them, and labelling the regions of a person."""

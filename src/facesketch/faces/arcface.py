@@ -17,12 +17,14 @@ FIVE_POINTS = np.array(
         [70.7299, 92.2041],
     ]
 )
-# Our landmarks lack the tip. It lies beyond the nose's base by these shares of the way from the
-# wings to the base, and from the base to the eyes: a least-squares fit to YuNet's tips.
+# Our landmarks have no tip of the nose. It is estimated from the nose's base, by going on for these
+# shares of the way from the wings to the base, and from the base to the eyes. They are a
+# least-squares fit to the tips that YuNet finds.
 _TIP_FROM_WINGS, _TIP_TOWARD_EYES = 1.30, 0.47
 
 
 def five_points(landmarks: np.ndarray) -> np.ndarray:
+    """ArcFace's 5×2 points, from our 39×2 landmarks."""
     base, eyes = landmarks[NOSE_BASE], landmarks[EYE_PAIR]
     tip = base + _TIP_FROM_WINGS * (base - landmarks[NOSE_WINGS].mean(axis=0))
     tip += _TIP_TOWARD_EYES * (eyes.mean(axis=0) - base)
@@ -30,5 +32,5 @@ def five_points(landmarks: np.ndarray) -> np.ndarray:
 
 
 def to_crop(landmarks: np.ndarray) -> Transform:
-    """From the image that `landmarks` are in."""
+    """The transform to the crop, from the image in which the 39×2 `landmarks` lie."""
     return Transform.fit(five_points(landmarks), FIVE_POINTS)

@@ -25,21 +25,29 @@ from facesketch.faces.paper import paper_grey
 from facesketch.inputs.images import Encoded, ImageLike, Pages, open_pages, to_grey
 
 log = logging.getLogger("facesketch")
+_LEAST_EYE_DISTANCE = 4  # pixels, for eyes that a user gives
 
 
 @dataclass(frozen=True, eq=False)
 class Face:
-    """A face in `image`, whose `eyes` are (x, y), first the one on the left when it is upright."""
+    """One face in a picture.
+
+    image: the whole picture, as H×W×3 RGB bytes or H×W grey ones.
+    eyes: 2×2 (x, y) in its pixels, first the eye that is on the left when the face is upright.
+    name: what messages call the picture.
+    found: the landmarks, if the finder found this face. None if its eyes were given.
+    file: what the image was decoded from, if it came as a file's bytes.
+    """
 
     image: np.ndarray
     eyes: np.ndarray = field(default_factory=EYES.copy)
     name: str = "image"
     found: Landmarks | None = None
-    file: Encoded | None = None  # what the image was decoded from, if it came that way
+    file: Encoded | None = None
 
     @cached_property
     def transform(self) -> Transform:
-        """From the image to the frame."""
+        """From the image's pixels to the 200×250 frame's."""
         return Transform.fit(self.eyes, EYES)
 
     @cached_property
@@ -48,7 +56,7 @@ class Face:
 
     @cached_property
     def landmarks(self) -> Landmarks:
-        """In the image's pixels."""
+        """The 39 landmarks, in the image's pixels."""
         return self.found or builtin_finder().locate(self.grey, self.eyes)
 
     @property
@@ -61,18 +69,25 @@ class Face:
         return is_drawn(self.as_photo, self.landmarks.drawn)
 
     def as_photo(self, scale: int = 1) -> np.ndarray:
-        """In the frame, with the image's edge carried on wherever the frame passes it."""
+        """The face in the frame, at `scale` times 200×250, in the image's own colours.
+
+        Where the frame reaches past the image, the image's edge is repeated.
+        """
         larger = self.transform.then(Transform.resize(scale))
         return larger.warp(self.image, (WIDTH * scale, HEIGHT * scale))
 
     def as_sketch(self, scale: int = 1) -> np.ndarray:
-        """In the frame and in grey, with blank paper wherever the frame passes the image."""
+        """The face in the frame, at `scale` times 200×250, as grey bytes.
+
+        Where the frame reaches past the image, it holds blank paper.
+        """
         size = WIDTH * scale, HEIGHT * scale
         part, rest = self.transform.then(Transform.resize(scale)).crop(self.image, size)
         part = to_grey(part)
         return rest.warp(part, size, fill=paper_grey(part))
 
     def as_found(self, scale: int = 1) -> np.ndarray:
+        """`as_sketch` for a face that is drawn, and `as_photo` for any other."""
         return self.as_sketch(scale) if self.is_sketch else self.as_photo(scale)
 
 
@@ -114,17 +129,18 @@ class Choice:
 
     @classmethod
     def typed(cls, aligned: bool, eyes: str | None, face: str | int | None) -> "Choice":
-        """From a form or a command line, where a blank is no choice."""
+        """From the text of a form or a command line, where a blank means no choice."""
         number: Any = int(face) if isinstance(face, str) and face.isdecimal() else face
         return cls(aligned, eyes.split(",") if eyes else None, None if face == "" else number)
 
     def for_images(self, count: int) -> "Choice":
+        """This choice, once it is checked to make sense for `count` images."""
         if self.eyes is not None and count > 1:
             raise SettingsError("eye positions are for one image, but there are several")
         return self
 
     def faces(self, source: FaceLike) -> list[Face]:
-        """The chosen faces: all that stand out, largest first, when none was chosen."""
+        """The chosen faces. If none was chosen, those in the foreground, with the largest first."""
         if isinstance(source, Face):
             return [source]
         file = source if isinstance(source, Encoded) else None
@@ -175,7 +191,7 @@ class Choice:
 
 
 def took_largest(faces: list[Face]) -> str:
-    """What to tell a user who chose none of `faces`."""
+    """The remark for a user who chose none of `faces`. It is empty if there is only one."""
     if len(faces) == 1:
         return ""
     return Message(
@@ -220,8 +236,8 @@ def _checked_eyes(given: ArrayLike, image: np.ndarray, name: str) -> np.ndarray:
     height, width = image.shape[:2]
     if not ((eyes >= 0) & (eyes <= [width, height])).all():
         raise FaceError(f"the eyes {eyes.tolist()} lie outside its {width}×{height} pixels", name)
-    if np.linalg.norm(eyes[1] - eyes[0]) < 4:
-        raise FaceError("the eyes must be at least 4 pixels apart", name)
+    if np.linalg.norm(eyes[1] - eyes[0]) < _LEAST_EYE_DISTANCE:
+        raise FaceError(f"the eyes must be at least {_LEAST_EYE_DISTANCE} pixels apart", name)
     return eyes
 
 

@@ -1,4 +1,9 @@
-"""The papers' frame, and the transform that takes a face into it."""
+"""The papers' frame, and the transform that takes a face into it.
+
+The frame is a picture of 200×250 pixels in which every face has its eyes at the same two places.
+Throughout the project a point is (x, y), a size is (width, height), and an image is H×W or H×W×C.
+An "eye distance", the distance between a face's eyes, is the unit for lengths on a face.
+"""
 
 import math
 from dataclasses import dataclass
@@ -10,6 +15,8 @@ WIDTH, HEIGHT = 200, 250
 EYES = np.array([[75.0, 125.0], [125.0, 125.0]])
 EYE_DISTANCE = 50.0
 _LAST_ROW = np.array([[0.0, 0, 1]])  # of an affine map as a square matrix
+_KERNEL_REACH = 3  # pixels around a crop that resampling may read
+_AREA_RESIZE_BELOW = 0.8  # the scale below which a warp alone would alias
 
 
 def corners_of(size: tuple[int, ...]) -> np.ndarray:
@@ -62,7 +69,7 @@ class Transform:
         return math.hypot(self.matrix[0, 0], self.matrix[1, 0])
 
     def covered(self, source: tuple[int, ...], size: tuple[int, int]) -> np.ndarray:
-        """1 where an image of size `source` lands in an output of `size`, and 0 elsewhere."""
+        """H×W float32: 1 where an image of size `source` lands in an output of `size`, else 0."""
         inside = np.zeros(size[::-1], np.float32)
         corners = self(corners_of(source)).clip(-1e6, 1e6)
         return cv2.fillConvexPoly(inside, np.rint(corners).astype(np.int32), 1)
@@ -87,13 +94,13 @@ class Transform:
         """
         width, height = size
         corners = self.inverse(np.array([[0, 0], [width, 0], [0, height], [width, height]]))
-        limit, margin = np.array(image.shape[1::-1]), 3 / min(self.scale, 1)
+        limit, margin = np.array(image.shape[1::-1]), _KERNEL_REACH / min(self.scale, 1)
         # `np.clip` takes several times as long on two numbers.
         low = np.minimum(np.maximum(corners.min(axis=0) - margin, 0), limit - 1).astype(int)
         high = np.minimum(np.maximum(corners.max(axis=0) + margin, low + 1), limit).astype(int)
         part = image[low[1] : high[1], low[0] : high[0]]
         to_part = Transform.shift(-low[0], -low[1])
-        if self.scale < 0.8:
+        if self.scale < _AREA_RESIZE_BELOW:
             # A warp samples a few pixels only, so shrinking by it would alias pencil strokes.
             small = np.maximum(np.rint((high - low) * self.scale), 1).astype(int)
             part = cv2.resize(part, tuple(small), interpolation=cv2.INTER_AREA)
@@ -103,7 +110,7 @@ class Transform:
     def warp(
         self, image: np.ndarray, size: tuple[int, int] = (WIDTH, HEIGHT), fill: float | None = None
     ) -> np.ndarray:
-        """Resample `image` to `size` (width, height). Beyond it lies `fill`, or else its edge."""
+        """Resample `image` to `size`. Outside it lies `fill`, or else its repeated edge."""
         if image.shape[1::-1] == size and np.allclose(self.matrix, np.eye(2, 3), atol=1e-9):
             return image
         part, rest = self.crop(image, size)

@@ -1,8 +1,8 @@
 """Telling a sketch from a photo.
 
-The landmark network gives the odds, but it sees a small grey crop. Colour, fine strokes and bare
-paper settle its close calls, such as a sketch with deeply shaded skin, or a blurred pale photo.
-So does hatching, by which a fully shaded portrait is known where it is large enough to show any.
+The landmark network gives the log odds that a face is drawn, but it sees only a small grey crop.
+Four more clues settle its close calls, such as a deeply shaded sketch or a blurred pale photo: fine
+strokes, bare paper, colour and hatching. Each adds to the log odds.
 """
 
 from collections.abc import Callable
@@ -12,44 +12,62 @@ import numpy as np
 
 from facesketch.inputs.images import is_grey, to_grey
 
-_FEATURES, _ABOVE_THE_BROWS = np.s_[105:200, 60:140], np.s_[:60]  # of the frame
-# Most photos have less fine detail than this, in grey levels, and less of the frame near white.
-_USUAL_DETAIL, _USUAL_PAPER = 7.5, 0.3
-# The log odds for each level of detail, their range, and those for a frame that is all paper.
-_PER_LEVEL, _DETAIL_RANGE, _FOR_PAPER = 1.2, (-5, 7), 8
-_FOR_COLOUR = -5
-_CHEEKS, _HATCHING_SCALE = np.array([[140, 213], [63, 137]]), 3  # the frame's rows and columns
-# The slants from a photo's greatest to clear hatching, and the log odds for the latter.
-_SLANTS, _FOR_HATCHING = (0.25, 0.45), 10
-_LEAST_PAPER = 0.1  # of the frame, for hatching to be looked for
+# Rows and columns of the frame.
+_FEATURES, _ABOVE_THE_BROWS = np.s_[105:200, 60:140], np.s_[:60]
+_CHEEKS = np.array([[140, 213], [63, 137]])
+
+_DETAIL_SIGMA = 1.5  # pixels; what a blur of this width removes is fine detail
+_INK_QUANTILE, _PAPER_QUANTILE, _NOISE_QUANTILE = 0.005, 0.98, 0.3
+_LEAST_CONTRAST = 32  # grey levels, so that a blank picture is not amplified
+_USUAL_DETAIL = 7.5  # grey levels; most photos have less
+_ODDS_PER_DETAIL_LEVEL, _DETAIL_ODDS_RANGE = 1.2, (-5, 7)
+
+_PAPER_BRIGHTNESS = 0.92  # of the lightest level; brighter pixels count as paper
+_USUAL_PAPER = 0.3  # share of the frame; most photos have less
+_ODDS_FOR_PAPER, _ODDS_FOR_COLOUR = 8, -5
+
+_LEAST_PAPER = 0.1  # share of the frame, from which hatching is looked for
+_HATCHING_SCALE = 3  # times the frame's size
+_STRONGEST_MARK = 12  # grey levels; clipped there, a few edges cannot outweigh the hatching
+_NOISE_ENERGY = 1e4  # of the cheeks' gradients, so that smooth skin has no slant
+_SLANT_RANGE = 0.25, 0.45  # from the most that a photo has, to clear hatching
+_ODDS_FOR_HATCHING = 10
 
 
-def is_drawn(in_frame: Callable[[int], np.ndarray], odds: float) -> bool:
-    """Whether a face is a sketch, given the network's log odds that it is.
+def is_drawn(in_frame: Callable[[int], np.ndarray], log_odds: float) -> bool:
+    """Whether a face is a sketch, given the network's `log_odds` that it is.
 
-    `in_frame` gives the face in the frame, at so many times its size.
+    `in_frame(scale)` gives the face in the frame, at that many times the frame's size.
     """
     framed = in_frame(1)
     grey = to_grey(framed).astype(np.float32)
-    darkest, lightest = np.quantile(grey[::2, ::2], [0.005, 0.98])
-    detail = cv2.absdiff(grey, cv2.GaussianBlur(grey, (0, 0), 1.5))
-    # A camera's noise is behind the head too, where paper is clean.
-    strokes = detail[_FEATURES].mean() - np.quantile(detail[_ABOVE_THE_BROWS][::2, ::2], 0.3)
-    strokes *= 255 / max(255 - darkest, 32)  # faint pencil counts as if it were dark
-    odds += np.clip(_PER_LEVEL * (strokes - _USUAL_DETAIL), *_DETAIL_RANGE)
-    paper = np.mean(grey > 0.92 * lightest)
-    odds += _FOR_PAPER * (paper - _USUAL_PAPER) + (0 if is_grey(framed) else _FOR_COLOUR)
-    if -_FOR_HATCHING < odds <= 0 and paper > _LEAST_PAPER:
-        odds += np.interp(_slant(in_frame(_HATCHING_SCALE)), _SLANTS, [0, _FOR_HATCHING])
-    return bool(odds > 0)
+    darkest, lightest = np.quantile(grey[::2, ::2], [_INK_QUANTILE, _PAPER_QUANTILE])
+    detail = np.abs(_fine_detail(grey))
+    # A camera's noise shows behind the head too, where paper is clean.
+    noise = np.quantile(detail[_ABOVE_THE_BROWS][::2, ::2], _NOISE_QUANTILE)
+    strokes = detail[_FEATURES].mean() - noise
+    strokes *= 255 / max(255 - darkest, _LEAST_CONTRAST)  # faint pencil counts as if it were dark
+    log_odds += np.clip(_ODDS_PER_DETAIL_LEVEL * (strokes - _USUAL_DETAIL), *_DETAIL_ODDS_RANGE)
+    paper = np.mean(grey > _PAPER_BRIGHTNESS * lightest)
+    log_odds += _ODDS_FOR_PAPER * (paper - _USUAL_PAPER)
+    log_odds += 0 if is_grey(framed) else _ODDS_FOR_COLOUR
+    if -_ODDS_FOR_HATCHING < log_odds <= 0 and paper > _LEAST_PAPER:
+        slant = _slant(in_frame(_HATCHING_SCALE))
+        log_odds += np.interp(slant, _SLANT_RANGE, [0, _ODDS_FOR_HATCHING])
+    return bool(log_odds > 0)
+
+
+def _fine_detail(grey: np.ndarray) -> np.ndarray:
+    return grey - cv2.GaussianBlur(grey, (0, 0), _DETAIL_SIGMA)
 
 
 def _slant(framed: np.ndarray) -> float:
-    """From 0 to 1: how far the finest marks on both cheeks lean the same way.
+    """From 0 to 1: how far the finest marks on both cheeks run along the same diagonal.
 
-    A hand hatches the whole face at one slant. A face's own creases lean both ways, and cancel.
+    It is the structure tensor's off-diagonal term over its trace. An artist hatches the whole face
+    at one slant, whereas a face's own creases are symmetric, and cancel.
     """
     cheeks = to_grey(framed)[tuple(slice(*side * _HATCHING_SCALE) for side in _CHEEKS)].astype("f4")
-    marks = (cheeks - cv2.GaussianBlur(cheeks, (0, 0), 1.5)).clip(-12, 12)
+    marks = _fine_detail(cheeks).clip(-_STRONGEST_MARK, _STRONGEST_MARK)
     x, y = cv2.Scharr(marks, -1, 1, 0), cv2.Scharr(marks, -1, 0, 1)
-    return float(abs(2 * (x * y).sum()) / ((x * x + y * y).sum() + 1e4))
+    return float(abs(2 * (x * y).sum()) / ((x * x + y * y).sum() + _NOISE_ENERGY))

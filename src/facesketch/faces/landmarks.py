@@ -19,6 +19,7 @@ PAIRS = (
 )
 MIDLINE = ("nose base", "upper lip", "mouth", "lower lip", "chin")
 COUNT = 2 * len(PAIRS) + len(MIDLINE)
+# For each point, the number of its counterpart on the other side of the face.
 MIRROR = np.array([i ^ 1 if i < 2 * len(PAIRS) else i for i in range(COUNT)])
 
 
@@ -40,12 +41,15 @@ JAW = [*range(pair("ear lobe")[0], 2 * len(PAIRS)), CHIN]  # from both ear lobes
 EYE_OUTLINES = np.transpose([*map(pair, ("eye outer", "upper lid", "eye inner", "lower lid"))])
 
 FILE = "landmarks.onnx"
-CROP = 96
-CROP_EYES = np.array([[34.5, 36.0], [60.5, 36.0]])
+CROP = 96  # pixels along each side of the network's input
+CROP_EYES = np.array([[34.5, 36.0], [60.5, 36.0]])  # where the frontal eyes lie in it
+_CROP_FACE = np.s_[24:80, 24:72]  # the part of the crop that is all face
 # The network puts the eyes this many crop pixels above the research sets' published marks, on
 # average over their training faces, since most of its labels came from a face mesh.
-_EYES_LOWER = 0.4
-_PROFILE = 0.75  # a profile's eyes are closer than this share of its frontal eyes' distance
+_EYE_BIAS = 0.4
+_PROFILE_EYE_SHARE = (
+    0.75  # a profile's eyes are closer than this share of its frontal eyes' distance
+)
 # A frontal face's eyes and mouth corners, in eye distances.
 _FRONTAL = np.array([[-0.5, 0], [0.5, 0], [-0.41, 1.15], [0.41, 1.15]])
 
@@ -70,9 +74,9 @@ def face_mask(points: np.ndarray, size: tuple[int, ...], forehead: float) -> np.
 
 
 def frontal_eyes(points: np.ndarray) -> np.ndarray:
-    """Where the eyes would be if the face looked at the camera.
+    """The 2×2 places where the eyes would be if the face looked at the camera, from 39×2 landmarks.
 
-    A turned head's real eyes are close together, so they would misjudge its size.
+    A turned head's real eyes are close together, so its size would be misjudged from them.
     """
     return Transform.fit(_FRONTAL, points[EYE_PAIR + MOUTH_CORNERS])(_FRONTAL[:2])
 
@@ -98,16 +102,22 @@ class Landmarks:
 
     @property
     def in_profile(self) -> bool:
-        return bool(np.linalg.norm(self.points[1] - self.points[0]) < _PROFILE * self.size)
+        return bool(
+            np.linalg.norm(self.points[1] - self.points[0]) < _PROFILE_EYE_SHARE * self.size
+        )
 
 
 def standardise(crop: np.ndarray) -> np.ndarray:
-    middle = crop[24:80, 24:72].astype(np.float32)
+    """A CROP×CROP image in standard deviations from the mean grey level of its face."""
+    middle = crop[_CROP_FACE].astype(np.float32)
     return np.clip((crop - middle.mean()) / (middle.std() + 2), -4, 4)
 
 
 def locate(network: Network, grey: np.ndarray, eyes: np.ndarray, mirror: bool = False) -> Landmarks:
-    """One look at the face whose frontal eyes are near `eyes`, and perhaps at its mirror image."""
+    """Run the network once on the face whose 2×2 frontal eyes are near `eyes` in H×W `grey`.
+
+    With `mirror`, the answer is averaged with that for the mirror image, which is more exact.
+    """
     to_crop = Transform.fit(eyes, CROP_EYES)
     # Stretched first, so that faint pencil gives the points that dark pencil would.
     crop = standardise(
@@ -115,6 +125,6 @@ def locate(network: Network, grey: np.ndarray, eyes: np.ndarray, mirror: bool = 
     )
     points, odds = network(np.stack([crop, crop[:, ::-1]] if mirror else [crop])[:, None])
     points[1:] = mirrored(points[1:], CROP)
-    points[:, EYE_PAIR, 1] += _EYES_LOWER
+    points[:, EYE_PAIR, 1] += _EYE_BIAS
     found = to_crop.inverse(points.mean(axis=0, dtype=np.float64))
     return Landmarks(found, *map(float, odds.mean(axis=0)))

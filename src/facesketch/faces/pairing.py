@@ -1,4 +1,4 @@
-"""Which sketch goes with which photo. Order never decides it."""
+"""Pairing each photo with its sketch, by their names or by a table, and never by their order."""
 
 import re
 from collections import defaultdict
@@ -21,7 +21,7 @@ class Pairing:
 
 
 class _Branch:
-    """The files of one name whose nearest `depth` folders are the same."""
+    """The files that share one name and their nearest `depth` folders: a node of a suffix tree."""
 
     __slots__ = ("_above", "depth", "files")
 
@@ -31,7 +31,7 @@ class _Branch:
         self._above: dict[str, _Branch] | None = None
 
     def within(self, folder: str) -> "_Branch | None":
-        """Those whose next folder up is `folder`. They are sorted once, when first asked for."""
+        """The files whose next folder up is `folder`. They are grouped on first use."""
         if self._above is None:
             self._above = defaultdict(lambda: _Branch(self.depth + 1))
             for file in self.files:
@@ -88,25 +88,25 @@ def pair_files(
         lambda path, _: fold(path.stem),
         lambda path, _: _cuhk_key(path),
     ]
-    pairing, left = Pairing(), [list(photos), list(sketches)]
+    pairing, unpaired = Pairing(), [list(photos), list(sketches)]
     for key in keys:
         groups: dict[str, tuple[list[Path], list[Path]]] = defaultdict(lambda: ([], []))
-        for side, paths in enumerate(left):
+        for side, paths in enumerate(unpaired):
             for path in paths:
                 groups[key(path, side)][side].append(path)
-        left = [[], []]
-        for ours, theirs in groups.values():
-            if len(ours) == len(theirs) == 1:
-                pairing.pairs.append((ours[0], theirs[0]))
-            elif ours and theirs:
-                names = ", ".join(map(str, ours + theirs))
+        unpaired = [[], []]
+        for own_photos, own_sketches in groups.values():
+            if len(own_photos) == len(own_sketches) == 1:
+                pairing.pairs.append((own_photos[0], own_sketches[0]))
+            elif own_photos and own_sketches:
+                names = ", ".join(map(str, own_photos + own_sketches))
                 pairing.problems.append(f"{names}: more than two files would share one pair")
             else:
-                left[0] += ours
-                left[1] += theirs
+                unpaired[0] += own_photos
+                unpaired[1] += own_sketches
     pairing.pairs.sort()
-    pairing.problems += [f"{path}: no sketch goes with it" for path in left[0]]
-    pairing.problems += [f"{path}: no photo goes with it" for path in left[1]]
+    pairing.problems += [f"{path}: no sketch goes with it" for path in unpaired[0]]
+    pairing.problems += [f"{path}: no photo goes with it" for path in unpaired[1]]
     return pairing
 
 

@@ -13,7 +13,7 @@ _CAPTION_ROWS = 70  # a caption lies above this row of the frame; any head reach
 
 
 def _quantile(sketch: np.ndarray, share: float) -> float:
-    """The grey level below which `share` of the pixels lie, between whole levels too."""
+    """The grey level below which `share` of the pixels lie, interpolated between levels."""
     counts = np.bincount(sketch.ravel(), minlength=256)
     return float(np.interp(share * sketch.size, np.cumsum(counts), np.arange(256) + 0.5))
 
@@ -24,7 +24,7 @@ def paper_grey(sketch: np.ndarray) -> float:
 
 
 def contrast_table(sketch: np.ndarray, *, keep_depth: bool = False) -> np.ndarray:
-    """The 256 grey levels that make a sketch's paper `PAPER` and its darkest marks `INK`.
+    """The lookup table that makes a sketch's paper `PAPER` and its darkest marks `INK`.
 
     With `keep_depth` the marks stay as dark as the artist made them, unless they are faint.
     """

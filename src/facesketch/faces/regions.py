@@ -16,22 +16,24 @@ from facesketch.faces.parser import FEATURES, HEAD, WHOLE_BODY, Region, View
 from facesketch.inputs.images import to_rgb
 
 OF_THE_FACE = Region.FACE, Region.EYES, Region.BROWS, Region.GLASSES, Region.LIPS, Region.MOUTH
-POSSIBLE = 0.13  # the chance from which a pixel may be the person's
-# The parser has seen few real bodies, and is timid about them. So at these eye distances below the
-# eyes, the person's log odds are raised by this much.
-_BENEFIT_OF_THE_DOUBT = [2.1, 3.2], [0, 1.5]
-_LARGEST_NEEDED = 96  # pixels between the eyes, in any `Person.view`
-_FEATHER = 0.12  # the share of a view's width over which it gives way to the wider view
+POSSIBLE = 0.13  # the probability from which a pixel may belong to the person
+# The parser has seen few real bodies, and tends to call them background. So this curve adds log
+# odds for the person, by the eye distances below the eyes.
+_BODY_BIAS = [2.1, 3.2], [0, 1.5]
+_LARGEST_EYE_DISTANCE = 96  # pixels, in any `Person.view`
+_PICTURE_MARGIN = np.array([[-0.1], [0.1]])  # eye distances that a view reaches past the picture
+_FEATHER = 0.12  # the share of a view's width over which it fades into the wider view
+_PAGE_PER_GAP = 40  # a page's side, over the width of the rim that is kept around a person
 
 
 @dataclass(frozen=True)
 class Regions:
-    """`chances` is regions×H×W: how likely each pixel is to show each `Region`."""
+    """`chances` is len(Region)×H×W float32: the probability that each pixel shows each region."""
 
     chances: np.ndarray
 
     def of(self, *regions: Region, size: tuple[int, int] | None = None) -> np.ndarray:
-        """The chance of any of these regions, perhaps resized to (width, height)."""
+        """H×W: the probability of any of these regions, resized to `size` if that is given."""
         together = sum((self.chances[region] for region in regions[1:]), self.chances[regions[0]])
         return together if size is None else cv2.resize(together, size)
 
@@ -40,7 +42,7 @@ class Regions:
         return 1 - self.chances[Region.BACKGROUND]
 
     def cut_to(self, mask: np.ndarray) -> "Regions":
-        """With `mask`, from 0 to 1, as the person. What the parser missed counts as clothes."""
+        """With an H×W `mask`, from 0 to 1, as the person. What the parser missed is clothes."""
         chances = self.chances.copy()
         chances[Region.CLOTHES] += chances[Region.BACKGROUND]
         chances *= mask
@@ -49,8 +51,8 @@ class Regions:
 
 
 @dataclass(frozen=True)
-class _Parsed:
-    """The parser's answer for one view, and how far each of its pixels is trusted."""
+class _ParsedView:
+    """The parser's `chances` for one view, and the h×w `weight` with which each pixel counts."""
 
     chances: np.ndarray
     weight: np.ndarray
@@ -62,13 +64,13 @@ class Person:
     """The owner of a face. Each view of them is parsed when it is first needed."""
 
     face: Face
-    _views: dict[View, _Parsed] = field(default_factory=dict, repr=False)
+    _views: dict[View, _ParsedView] = field(default_factory=dict, repr=False)
 
     @cached_property
     def eyes(self) -> np.ndarray:
-        """Where they would be if the face looked at the camera, which gives its true size.
+        """The 2×2 frontal eyes in the image's pixels, which give the true size of a turned head.
 
-        Eyes that the user gave stand as they are, if the landmark model sees no face there.
+        Eyes that the user gave are used as they are, if the landmark network sees no face there.
         """
         landmarks = self.face.landmarks
         return (
@@ -77,25 +79,28 @@ class Person:
 
     @cached_property
     def upright(self) -> Transform:
-        """From the image to eye distances from the middle of the eyes."""
+        """From the image to the person's own coordinates: eye distances from between the eyes."""
         return parser.upright(self.eyes)
 
     def eye_distance(self, to_page: Transform) -> float:
-        """In the pixels of a page."""
+        """In the pixels of the page to which `to_page` takes the image."""
         return to_page.scale / self.upright.scale
 
     @cached_property
     def _reduced(self) -> tuple[np.ndarray, Transform]:
-        """The image, halved while the face stays large enough, and the way back from it."""
+        """The image, halved as often as the face's size allows, and the transform back from it."""
         image, factor = self.face.image, 1
-        while 1 / (self.upright.scale * factor) > 2 * _LARGEST_NEEDED and min(image.shape[:2]) > 1:
+        while (
+            1 / (self.upright.scale * factor) > 2 * _LARGEST_EYE_DISTANCE
+            and min(image.shape[:2]) > 1
+        ):
             even = image[: len(image) // 2 * 2, : image.shape[1] // 2 * 2]
             image = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
             factor *= 2
         return image, Transform.resize(factor)
 
     def view(self, to_view: Transform, size: tuple[int, int]) -> np.ndarray:
-        """The image in RGB, through a transform that leaves the face fairly small."""
+        """RGB bytes of `size`. In them, the eyes must be at most `_LARGEST_EYE_DISTANCE` apart."""
         image, to_image = self._reduced
         return to_rgb(to_image.then(to_view).warp(image, size))
 
@@ -118,16 +123,16 @@ class Person:
         chances = np.exp([onto.warp(plane, size) for plane in odds])
         return Regions(chances / chances.sum(axis=0))
 
-    def _parsed(self, view: View) -> _Parsed:
+    def _parsed(self, view: View) -> _ParsedView:
         # Python 3.11's `cached_property` has one lock for all instances. Held while this waits for
         # the pool, it would deadlock with the pool's own jobs.
         if view not in self._views:
             self._views[view] = self._parse(view)
         return self._views[view]
 
-    def _parse(self, view: View) -> _Parsed:
+    def _parse(self, view: View) -> _ParsedView:
         box = np.reshape(view.box, (2, 2))
-        low, high = np.clip(self.picture_box + np.array([[-0.1], [0.1]]), *box)
+        low, high = np.clip(self.picture_box + _PICTURE_MARGIN, *box)
         cells = np.ceil((high - low) * view.eye_distance / parser.STRIDE).clip(1)
         width, height = (cells * parser.STRIDE).astype(int).tolist()
         middle = -low * view.eye_distance
@@ -148,29 +153,31 @@ class Person:
             low[axis] + (2 * np.arange(length // 2, dtype=np.float32) + 0.5) / view.eye_distance
             for axis, length in enumerate((width, height))
         )
-        odds[Region.BACKGROUND] -= np.interp(down, *_BENEFIT_OF_THE_DOUBT)[:, None]
+        odds[Region.BACKGROUND] -= np.interp(down, *_BODY_BIAS)[:, None]
         chances = np.exp(odds - odds.max(axis=0))
         to_image = Transform.resize(2).then(to_view.inverse)
-        # Nothing is known beyond the view's box, unless the picture ends there too.
+        # Nothing is known outside the view's box, unless the picture ends there too.
         feather = _FEATHER * (box[1, 0] - box[0, 0])
-        sides = [
+        insets = [
             np.minimum(places - box[0, axis], box[1, axis] - places) / feather
             for axis, places in enumerate((across, down[:, None]))
         ]
-        weight = np.minimum(*sides).clip(0, 1).astype(np.float32)
-        return _Parsed(chances / chances.sum(axis=0), weight, to_image)
+        weight = np.minimum(*insets).clip(0, 1).astype(np.float32)
+        return _ParsedView(chances / chances.sum(axis=0), weight, to_image)
 
-    def regions(self, to_page: Transform, size: tuple[int, int], *, close: bool = True) -> Regions:
-        """This person's regions on a page. Unless it is `close`, only the head's view is used."""
+    def regions(
+        self, to_page: Transform, size: tuple[int, int], *, all_views: bool = True
+    ) -> Regions:
+        """This person's regions on a page. Without `all_views`, only the head's view is parsed."""
         chances = np.zeros((len(Region), size[1], size[0]), np.float32)
         chances[Region.BACKGROUND] = 1
         page = to_page.inverse.then(self.upright)(corners_of(size)).clip(*self.picture_box)
         box = np.reshape(HEAD.box, (2, 2)) * (1 - 2 * _FEATHER)
-        if close and ((page < box[0]) | (page > box[1])).any():
-            _lay(chances, self._parsed(WHOLE_BODY), to_page)
-        _lay(chances, self._parsed(HEAD), to_page)
-        if close:
-            _lay(chances, self._parsed(FEATURES), to_page, within=OF_THE_FACE)
+        if all_views and ((page < box[0]) | (page > box[1])).any():
+            _blend_in(chances, self._parsed(WHOLE_BODY), to_page)
+        _blend_in(chances, self._parsed(HEAD), to_page)
+        if all_views:
+            _blend_in(chances, self._parsed(FEATURES), to_page, within=OF_THE_FACE)
         chances[1:] *= _joined_to_the_face(chances)
         chances[Region.BACKGROUND] = 1 - chances[1:].sum(axis=0)
         return Regions(chances)
@@ -181,15 +188,18 @@ def _joined_to_the_face(chances: np.ndarray) -> np.ndarray:
     person = (chances[Region.BACKGROUND] < 1 - POSSIBLE).astype(np.uint8)
     count, parts = cv2.connectedComponents(person)
     faces = np.bincount(parts[::2, ::2].ravel(), chances[Region.FACE, ::2, ::2].ravel(), count + 1)
-    reach = max(3, round(person.size**0.5 / 40))
+    reach = max(3, round(person.size**0.5 / _PAGE_PER_GAP))
     near = cv2.dilate((parts == 1 + faces[1:].argmax()).astype(np.uint8), np.ones((reach, reach)))
     return cv2.blur(near.astype(np.float32), (reach, reach))
 
 
-def _lay(
-    chances: np.ndarray, parsed: _Parsed, to_page: Transform, within: tuple[Region, ...] = ()
+def _blend_in(
+    chances: np.ndarray, parsed: _ParsedView, to_page: Transform, within: tuple[Region, ...] = ()
 ) -> None:
-    """Blend a view into the page's `chances`. `within` some regions, it only shares those out."""
+    """Blend a view into the page's `chances`, in place.
+
+    If `within` names some regions, the view only divides their total among them anew.
+    """
     onto = parsed.to_image.then(to_page)
     part, to_part, size = onto.window(parsed.weight.shape[::-1], chances.shape[:0:-1])
     if not min(size):
@@ -215,7 +225,7 @@ def regions_of(people: list[Person], to_page: Transform, size: tuple[int, int]) 
     for person in people[1:]:
         own = person.regions(to_page, size).chances
         surer = own[Region.BACKGROUND] < together[Region.BACKGROUND]
-        # Where two people meet, each is in doubt, but it is one or the other.
+        # Where two people meet, the parser is unsure of each, but the pixel belongs to one of them.
         background = together[Region.BACKGROUND] * own[Region.BACKGROUND]
         np.copyto(together, own, where=surer)
         together *= (1 - background) / (1 - together[Region.BACKGROUND] + 1e-6)

@@ -30,18 +30,34 @@ from facesketch.synthesis.mwf import MWF
 from facesketch.synthesis.stack import Stack, encode
 from facesketch.synthesis.stitch import render
 
-_BLUR = 0.8  # in frame pixels: what is finer than this in a sketch is strokes, and not shapes
+# The sigmas of Gaussian blurs, in frame pixels.
+_STROKE_SIGMA = 0.8  # what is finer than this in a sketch is strokes, and not shapes
+_SCAN_SIGMA = 0.45  # what is finer than this is only in the style's larger scans
+
+# The guess's tone is its mean over a square, brightened until the skin is at least this light.
+_TONE_SIDE, _SKIN_GREY = 5, 235
+# Curves from that tone. An artist presses hard in the hair and lightly on the skin.
+_PRESSURE = [110, 200], [1.17, 0.12]  # the gain of the style's own strokes
+_ROUGHNESS = [110, 200, 245], [10, 2, 0]  # the grey levels of the invented, rough strokes
+_ROUGH_GAIN_IN_SEARCH = 1.5
+_ROUGH_REPLACED = 0.75  # the share of the rough strokes that well-fitting patches replace
+_AVERAGED_GAIN = 1.5  # averaging the overlaps takes a third off the patches' strokes
+_ENLARGED_GAIN = 0.4  # grain that is about to be enlarged would turn into blotches
+_MOST_GRAIN = 0.6  # the share of a pixel's darkness by which strokes may change it
+
 # A right-handed artist's shading, as a faint doubled angle, for where the guide sees no direction.
 _SLANT = np.array([-0.0044, -0.009], np.float32)[:, None, None]
-# By the guess's tone. An artist presses hard in the hair and lightly on the skin.
-_PRESSURE = ([110, 200], [1.17, 0.12])
-_ROUGHNESS = ([110, 200, 245], [10, 2, 0])  # in grey levels
+# Of the rough strokes, in half pixels, since they are painted at twice the frame's size.
+_ROUGH_SPACING, _ROUGH_LENGTH, _ROUGH_WIDTH = 2.0, 36, 2.2
+_ROUGH_SIGMA = 1.5  # frame pixels; what is broader is taken out, so that they add no tone
 
 
 @dataclass(frozen=True)
 class Guided(Method):
-    """layers, candidates, iterations: those of the field that chooses the patches.
-    texture: the strokes' strength; 0 leaves the network's smooth guess.
+    """The default method, which lays a style's strokes on a network's guess.
+
+    layers, candidates, iterations: those of the Markov field that chooses the patches.
+    texture: the strokes' strength, from 0 to 3. With 0 the network's smooth guess is left as it is.
     """
 
     layers: tuple[Layer, ...] = (Layer(20, 10, 5),)
@@ -77,53 +93,52 @@ class Guided(Method):
 
     def _sketch(self, photo: np.ndarray, direction: Direction, request: Request) -> np.ndarray:
         planes, stitch = planes_of(photo, direction), request.stitch or self.stitch
-        smooth = guess_sketch(planes, direction.learnt, request.enlarged)
+        guess = guess_sketch(planes, direction.learnt, request.enlarged)
         # Against the face's own skin, or dark skin would get the strokes of hair.
-        skin = skin_colour(to_rgb(smooth)).mean()
-        tone = cv2.convertScaleAbs(cv2.blur(smooth, (5, 5)), alpha=max(235 / skin, 1))
+        skin = skin_colour(to_rgb(guess)).mean()
+        tone = cv2.blur(guess, (_TONE_SIDE, _TONE_SIDE))
+        tone = cv2.convertScaleAbs(tone, alpha=max(_SKIN_GREY / skin, 1))
         # Matched with rough strokes in it, the guess finds patches whose strokes run the same way.
         rough = _rough_strokes(planes.direction) * _by_tone(tone, *_ROUGHNESS)
-        wanted = Stack([encode(to_bytes(smooth + 1.5 * rough))])
+        wanted = Stack([encode(to_bytes(guess + _ROUGH_GAIN_IN_SEARCH * rough))])
         solution = self._field().solve(wanted, _blurred_sketches(direction), request.exclude)
 
         def patches(sketches: np.ndarray) -> np.ndarray:
             return render(solution, sketches, stitch, feather=True).astype(np.float32)
 
         def finer_than(sigma: float, strokes: np.ndarray) -> np.ndarray:
-            # Averaging takes off a third.
-            return (strokes - cv2.GaussianBlur(strokes, (0, 0), sigma)) * (
-                1 + (stitch != "cut") / 2
-            )
+            gain = 1 if stitch == "cut" else _AVERAGED_GAIN
+            return (strokes - cv2.GaussianBlur(strokes, (0, 0), sigma)) * gain
 
         real = patches(direction.sketches)
-        fit = misfit_weight(real, smooth)
-        grain = (
-            fit * finer_than(_BLUR, real) * _by_tone(tone, *_PRESSURE) + (1 - 0.75 * fit) * rough
-        )
-        # Grain that is about to be enlarged would turn into blotches.
-        drawn = self._laid_on(smooth, grain * (0.4 if request.enlarged else 1))
+        fit = misfit_weight(real, guess)
+        grain = fit * finer_than(_STROKE_SIGMA, real) * _by_tone(tone, *_PRESSURE)
+        grain = grain + (1 - _ROUGH_REPLACED * fit) * rough
+        drawn = self._with_grain(guess, grain * (_ENLARGED_GAIN if request.enlarged else 1))
         if request.pixels is None:
             return drawn
         # The scans add what is finer than the frame.
-        grain = finer_than(0.45 * request.pixels.shape[1] / len(drawn), patches(request.pixels))
+        grain = finer_than(
+            _SCAN_SIGMA * request.pixels.shape[1] / len(drawn), patches(request.pixels)
+        )
         larger = cv2.resize(drawn, grain.shape[::-1], interpolation=cv2.INTER_CUBIC)
-        return self._laid_on(larger, grain * cv2.resize(fit, grain.shape[::-1]))
+        return self._with_grain(larger, grain * cv2.resize(fit, grain.shape[::-1]))
 
-    def _laid_on(self, smooth: np.ndarray, grain: np.ndarray) -> np.ndarray:
+    def _with_grain(self, guess: np.ndarray, grain: np.ndarray) -> np.ndarray:
         # Bare paper takes no strokes, and a stray mark such as a caption stays faint.
-        most = np.clip(PAPER - 1 - smooth.astype(np.float32), 0, None) * 0.6
-        return to_bytes(smooth + np.clip(grain * self.texture, -most, most))
+        most = np.clip(PAPER - 1 - guess.astype(np.float32), 0, None) * _MOST_GRAIN
+        return to_bytes(guess + np.clip(grain * self.texture, -most, most))
 
 
 def _rough_strokes(direction: np.ndarray) -> np.ndarray:
-    """Light and dark strokes along the guide's doubled angles, with a spread of 1."""
+    """H×W light and dark strokes with a deviation of 1, along the 2×H×W doubled angles."""
     height, width = direction.shape[1:]
     along = unit_vectors(direction + _SLANT)
-    strokes = streamlines(along, np.full((2 * height, 2 * width), 2.0), length=36)
+    strokes = streamlines(along, np.full((2 * height, 2 * width), _ROUGH_SPACING), _ROUGH_LENGTH)
     pressures = np.random.default_rng(0).random(len(strokes))
-    ink = strokes.drawn_with(2.2, strokes.each_point(pressures), taper=0)
+    ink = strokes.drawn_with(_ROUGH_WIDTH, strokes.per_point(pressures), taper=0)
     marks = resized(ink.rasterised((2 * width, 2 * height)), (width, height)).astype(np.float32)
-    marks -= blur(marks, 1.5)
+    marks -= blur(marks, _ROUGH_SIGMA)
     return marks / marks.std()
 
 
@@ -133,7 +148,9 @@ def _by_tone(tone: np.ndarray, levels: Sequence[float], values: Sequence[float])
 
 def _blurred_sketches(direction: Direction) -> Exemplars:
     def build() -> Exemplars:
-        blurred = [encode(cv2.GaussianBlur(image, (0, 0), _BLUR)) for image in direction.sketches]
+        blurred = [
+            encode(cv2.GaussianBlur(image, (0, 0), _STROKE_SIGMA)) for image in direction.sketches
+        ]
         return Exemplars(Stack(blurred), direction.target_stack)
 
     return direction.once("guided", build)

@@ -13,21 +13,32 @@ from facesketch.faces.paper import PAPER
 from facesketch.faces.parser import Region
 from facesketch.faces.regions import Person
 from facesketch.inputs.images import to_bytes
-from facesketch.portrait.drawing import Drawing
+from facesketch.portrait.drawing import DARKEST_TONE, Drawing
 from facesketch.portrait.filters import blur, mix, ramp, resized
 from facesketch.portrait.framing import Scene, head_outline
 from facesketch.synthesis.direction import Direction, Method, Request
 
 ENLARGED = 1.25  # times the frame, beyond which a sketch needs finer strokes than the frame's
-_SHARPENING = 0.9  # of an enlarged sketch, whose lines would be soft
-_ARTISTS_LICENCE = 0.08  # eye distances by which their outline may pass the photo's
+# An unsharp mask for an enlarged sketch, whose lines would be soft: its gain, its sigma in the
+# sketch's own pixels, and the most that it lightens and darkens the tone.
+_SHARPENING, _SHARPENING_SIGMA, _SHARPENING_LIMITS = 0.9, 0.8, (-0.06, 0.15)
+_STRAND_GAIN = 0.8  # of the photo's own strands, which are laid over the redrawn hair
+_OUTLINE_SLACK = 0.08  # eye distances by which an artist's outline may pass the photo's
+_SLACK_EDGE = 0.03, 0.4  # a ramp on the blurred presence, which widens it by that much
+_HEAD_SHARE = 0.94  # of the frame's width and height that a head may fill
+_EDGE_BLUR, _EDGE_FADE = 15, (0.45, 0.95)  # frame pixels, and a ramp, at the image's edge
+
+# How a frame fades into the page, in shares of its width and height. The sides fade over a longer
+# way at the shoulders.
+_TOP_FADE, _SIDE_FADE, _SHOULDER_FADE, _BOTTOM_FADE = 0.02, 0.03, 0.1, 0.08
+_NEIGHBOUR_FADE = 0.08  # past the line halfway to a neighbour's face
 
 
 @dataclass(frozen=True)
 class Hand:
-    """A style's pairs, and the method that draws with their patches.
+    """An artist's way of drawing: a style's pairs, and the method that draws with their patches.
 
-    sketches_at: the style's sketches in the frame, toward so many times its size.
+    sketches_at: gives the style's sketches in the frame, at up to so many times its size.
     """
 
     direction: Direction
@@ -37,11 +48,11 @@ class Hand:
 
     @property
     def is_an_artists(self) -> bool:
-        """The built-in style has learnt no habits, since its sketches are our own."""
+        """False for the built-in style, whose sketches are model-drawn and teach it nothing."""
         return bool(self.direction.learnt)
 
     def sketch(self, face: Face, scale: float) -> np.ndarray:
-        """The face in the frame, on white paper, with detail toward `scale` times its size."""
+        """Grey bytes of the face in the frame, at up to `scale` times its size if scans allow."""
         request = self.request
         if scale > ENLARGED:
             pixels = self.sketches_at(scale)
@@ -51,7 +62,7 @@ class Hand:
         return cv2.convertScaleAbs(sketch, alpha=255 / PAPER)
 
     def alone(self, face: Face, size: tuple[int, int]) -> Drawing:
-        """A drawing of the frame that no network has a part in, unless the method uses one."""
+        """A drawing of the frame and nothing else. It runs no network, unless the method does."""
         sketch = self.sketch(face, size[0] / WIDTH)
         tone = _sharpened(1 - resized(sketch, size) / np.float32(255), size[0] / sketch.shape[1])
         presence = cv2.resize(covered(face), size)
@@ -70,16 +81,17 @@ class Hand:
             tone[part], whole[part] = _sharpened(1 - laid / np.float32(255), enlarged), share
             drawing = drawing.with_sketch(tone, whole)
         strands = (own - blur(own, drawing.eye_distance / EYE_DISTANCE)) * drawing.finished
-        tone = (drawing.tone + 0.8 * strands * drawing.region(Region.HAIR)).clip(0, 0.97)
-        wider = ramp(blur(drawing.presence, _ARTISTS_LICENCE * drawing.eye_distance / 2), 0.03, 0.4)
+        tone = drawing.tone + _STRAND_GAIN * strands * drawing.region(Region.HAIR)
+        blurred = blur(drawing.presence, _OUTLINE_SLACK * drawing.eye_distance / 2)
+        wider = ramp(blurred, *_SLACK_EDGE)
         presence = mix(drawing.presence, np.maximum(drawing.presence, wider), drawing.finished)
-        return replace(drawing, tone=tone, presence=presence)
+        return replace(drawing, tone=tone.clip(0, DARKEST_TONE), presence=presence)
 
     def _with_headroom(self, person: Person) -> Face:
-        """Zoomed out to hold tall or wide hair, as far as the method allows."""
+        """The face with the frame zoomed out to hold tall or wide hair, if the method allows."""
         face = person.face
         across, down = EYE_DISTANCE * person.upright(head_outline(person)).T
-        room = 0.94 * min(HEIGHT / 2 / -down.min(), WIDTH / 2 / np.abs(across).max())
+        room = _HEAD_SHARE * min(HEIGHT / 2 / -down.min(), WIDTH / 2 / np.abs(across).max())
         middle = face.eyes.mean(axis=0)
         zoom = np.clip(room, self.method.widest, 1)
         return replace(face, eyes=middle + (face.eyes - middle) / zoom)
@@ -87,14 +99,15 @@ class Hand:
 
 def _sharpened(tone: np.ndarray, enlarged: float) -> np.ndarray:
     if enlarged > ENLARGED:
-        tone = tone + _SHARPENING * (tone - blur(tone, 0.8 * enlarged)).clip(-0.06, 0.15)
-    return tone.clip(0, 0.97)
+        detail = tone - blur(tone, _SHARPENING_SIGMA * enlarged)
+        tone = tone + _SHARPENING * detail.clip(*_SHARPENING_LIMITS)
+    return tone.clip(0, DARKEST_TONE)
 
 
 def covered(face: Face) -> np.ndarray:
     """1 where the frame lies inside the image, fading to 0 where the image ends."""
     inside = face.transform.covered(face.image.shape[1::-1], (WIDTH, HEIGHT))
-    return ramp(cv2.blur(inside, (15, 15)), 0.45, 0.95)
+    return ramp(cv2.blur(inside, (_EDGE_BLUR, _EDGE_BLUR)), *_EDGE_FADE)
 
 
 def laid_on_page(
@@ -106,18 +119,18 @@ def laid_on_page(
     """
     height, width = head.shape[:2]
     onto = Transform.resize(WIDTH / width).then(face.transform.inverse).then(to_page)
-    part, to_part, reach = onto.window((width, height), size)
+    part, to_part, part_size = onto.window((width, height), size)
     x, y = np.linspace(0, 1, width, dtype="f4"), np.linspace(0, 1, height, dtype="f4")[:, None]
-    edges = ramp(np.minimum(x, 1 - x) / (0.03 + 0.1 * y**4), 0, 1) * ramp(y, 1, 0.92)
-    share = to_part.warp(edges * ramp(y, 0, 0.02), reach, fill=0).clip(0, 1)
-    own, wide = to_page(face.eyes.mean(axis=0)), width * onto.scale
+    sides = ramp(np.minimum(x, 1 - x) / (_SIDE_FADE + _SHOULDER_FADE * y**4), 0, 1)
+    edges = sides * ramp(y, 1, 1 - _BOTTOM_FADE) * ramp(y, 0, _TOP_FADE)
+    share = to_part.warp(edges, part_size, fill=0).clip(0, 1)
+    own, frame_width = to_page(face.eyes.mean(axis=0)), width * onto.scale
     for other in (to_page(one.eyes.mean(axis=0)) for one in everyone if one is not face):
-        if (apart := float(np.linalg.norm(other - own))) < 2 * wide:
-            offsets = (
-                pixel_grid(*reach) + np.array([part[1].start, part[0].start]) - (own + other) / 2
-            )
-            share *= np.clip(1 + offsets @ (own - other) / (apart + 1e-6) / (0.08 * wide), 0, 1)
-    return part, to_part.warp(head, reach), share
+        if (apart := float(np.linalg.norm(other - own))) < 2 * frame_width:
+            places = pixel_grid(*part_size) + np.array([part[1].start, part[0].start])
+            from_halfway = (places - (own + other) / 2) @ (own - other) / (apart + 1e-6)
+            share *= np.clip(1 + from_halfway / (_NEIGHBOUR_FADE * frame_width), 0, 1)
+    return part, to_part.warp(head, part_size), share
 
 
 def pasted(

@@ -8,7 +8,7 @@ import numpy as np
 from facesketch.errors import SettingsError
 
 Size = int | tuple[int, int] | str
-PRINT = (1200, 1500)
+PRINT = (1200, 1500)  # pixels, for the size "print"
 SMALLEST, LARGEST = 32, 5000  # pixels along a side, for a size
 MM_PER_INCH = 25.4
 PAPERS = {  # upright, in millimetres
@@ -23,6 +23,8 @@ PAPERS = {  # upright, in millimetres
 }
 _PAPER_DPI = 300
 _MARGIN = 0.07  # of the paper's shorter side, unless one is given
+_WIDEST_MARGIN = 0.4  # of that side
+_LEAST_DPI, _MOST_DPI = 30, 1200
 _LARGEST_ON_PAPER = 7100  # pixels along a side, which holds A2 at 300 dpi
 _LARGEST_IN_PROPORTION = 6250  # pixels along a side that follows from the picture's shape
 
@@ -37,9 +39,8 @@ class Page:
     def fitted(self, aspect: float) -> tuple[int, int]:
         """The largest size in the area whose width is `aspect` times its height."""
         width, height = self.area
-        return max(min(round(height * aspect), width), 1), max(
-            min(round(width / aspect), height), 1
-        )
+        width, height = min(round(height * aspect), width), min(round(width / aspect), height)
+        return max(width, 1), max(height, 1)
 
     def fills(self, size: tuple[int, int]) -> bool:
         """Whether something of that size reaches the sheet's edges, to within a pixel."""
@@ -52,7 +53,9 @@ class Page:
 
 @dataclass(frozen=True)
 class Layout:
-    """size: "print", a width, or the exact (width, height), in pixels.
+    """The sheet that a user asks for.
+
+    size: "print", a width, or the exact (width, height), in pixels.
     paper: one of `PAPERS`, or "WIDTHxHEIGHTmm", in place of a size.
     margin: of the paper, in millimetres.
     dpi: pixels to an inch; 300 on paper, and otherwise none is recorded.
@@ -71,9 +74,9 @@ class Layout:
         if self.margin is not None and self.paper is None:
             raise SettingsError("a margin is for paper; give a paper too, such as A4")
         if self.dpi is not None and not (
-            isinstance(self.dpi, int | float) and 30 <= self.dpi <= 1200
+            isinstance(self.dpi, int | float) and _LEAST_DPI <= self.dpi <= _MOST_DPI
         ):
-            raise SettingsError(f"dpi must be from 30 to 1200, not {self.dpi!r}")
+            raise SettingsError(f"dpi must be from {_LEAST_DPI} to {_MOST_DPI}, not {self.dpi!r}")
         self.page((4, 5))
 
     @property
@@ -86,7 +89,7 @@ class Layout:
         return self.dpi or (_PAPER_DPI if self.paper else None)
 
     def page(self, usual: tuple[int, int]) -> Page:
-        """For a picture that has the `usual` (width, height) where none is asked for."""
+        """The page for a picture whose size would be `usual` if none had been asked for."""
         if self.paper is not None:
             return self._on_paper(self.paper, wide=usual[0] > usual[1])
         sides = _sides(self.size)
@@ -109,10 +112,10 @@ class Layout:
     def _on_paper(self, name: str, wide: bool) -> Page:
         sides = np.sort(_millimetres(name))[:: -1 if wide else 1]
         margin = _MARGIN * sides.min() if self.margin is None else self.margin
-        if not (isinstance(margin, int | float) and 0 <= margin <= 0.4 * sides.min()):
+        widest = _WIDEST_MARGIN * sides.min()
+        if not (isinstance(margin, int | float) and 0 <= margin <= widest):
             raise SettingsError(
-                f"on this paper the margin must be from 0 to {0.4 * sides.min():.0f} mm, "
-                f"not {margin!r}"
+                f"on this paper the margin must be from 0 to {widest:.0f} mm, not {margin!r}"
             )
         pixels = (self.dpi or _PAPER_DPI) / MM_PER_INCH
         width, height = np.rint(sides * pixels).astype(int).tolist()
@@ -137,7 +140,7 @@ def _millimetres(paper: str) -> tuple[float, ...]:
 
 
 def _sides(size: Size | None) -> list[int]:
-    """No side, a width, or a width and a height."""
+    """The sides that `size` gives, in pixels: none, a width, or a width and a height."""
     if size is None or (isinstance(size, str) and size == "print"):
         return []
     try:

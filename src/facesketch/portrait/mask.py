@@ -11,9 +11,11 @@ from facesketch.errors import ImageError
 from facesketch.inputs.images import Encoded, ImageLike, name_of, read_file, read_image, to_grey
 from facesketch.portrait.filters import resized
 
+_SHAPE_TOLERANCE = 1.5  # pixels of the smaller image, by which their proportions may differ
+
 
 def read_mask(source: ImageLike) -> np.ndarray:
-    """uint8, 255 on what is to be drawn: what is opaque in a cut-out, or else what is white."""
+    """H×W bytes, 255 on what is to be drawn: a cut-out's opaque part, or else the white part."""
     name = name_of(source)
     source = read_file(source) if isinstance(source, str | os.PathLike) else source
     mask = to_grey(read_image(source))
@@ -40,7 +42,7 @@ def _alpha(source: ImageLike) -> np.ndarray | None:
 def fitted_to(mask: np.ndarray, photo: np.ndarray, name: str) -> np.ndarray:
     """The mask at the size of the photo, whose shape it must have to within a pixel or so."""
     (rows, columns), (height, width) = mask.shape, photo.shape[:2]
-    if abs(columns * height - rows * width) > 1.5 * max(rows, columns, height, width):
+    if abs(columns * height - rows * width) > _SHAPE_TOLERANCE * max(rows, columns, height, width):
         raise ImageError(
             f"it is {width}×{height}, but the mask is {columns}×{rows}; they must have one shape",
             name,

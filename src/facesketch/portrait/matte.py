@@ -1,4 +1,4 @@
-"""How far each pixel of a photo belongs to the people in it."""
+"""The alpha matte: how far each pixel of a photo belongs to the people in it."""
 
 import cv2
 import numpy as np
@@ -6,36 +6,53 @@ import numpy as np
 from facesketch.faces.regions import POSSIBLE, Regions
 from facesketch.portrait.filters import blur, mean_within, mix, ramp
 
-_SURE = 0.8, 0.96  # the parser's chances between which a pixel becomes surely the person's
-_LOOSE = 0.34  # the presence of what is only possible
+# In eye distances.
+_OUTLINE_SIGMA = 0.035  # by which the parser's outline is blurred
+_COLOUR_SIGMA = 0.08  # within which the colours on each side of it are averaged
+_CRISP_RADIUS = 0.06  # within which a crisp outline goes from background to person
+
+# Each pair is the start and the end of a `ramp`. These are of the parser's probability:
+_FAINT, _LIKELY, _SURE = (POSSIBLE, 1.7 * POSSIBLE), (0.4, 0.6), (0.8, 0.96)
+_CRISP_EDGE = 0.4, 0.7
+_CRISP_RISE = 0.55, 0.85  # of its rise across the outline
+_WELL_INSIDE, _WELL_OUTSIDE, _NEAR_OUTLINE = (0.85, 1), (0.15, 0), (0.02, 0.2)  # once blurred
+_DISTINCT_COLOURS = 30**2, 90**2  # of the squared distance between two RGB colours
+_COLOUR_EDGE = 0.15, 0.7  # of the way from the background's colour to the person's
+_DARK_ENOUGH = 0.22, 0.36  # of the tone, for something that is only faintly the person to be drawn
+
+_UNSURE_ALPHA = 0.34  # what may or may not be the person gets a few loose strokes
 
 
 def matte_of(
     photo: np.ndarray, small: np.ndarray, tone: np.ndarray, regions: Regions, eye_distance: float
 ) -> np.ndarray:
-    """The parser's outline, moved to where the colours change from the person's to the wall's.
+    """H×W, from 0 to 1: the parser's outline, moved to where the H×W×3 `photo` changes colour.
 
-    `small` is the photo, and `tone` the drawing's, at the size of the regions.
+    `small` is the photo in floats, and `tone` is the drawing's. Those two and `eye_distance` are at
+    the size of `regions`.
     """
     size, person = photo.shape[1::-1], regions.person
-    soft = blur(person, 0.035 * eye_distance)
-    own, wall = (
-        mean_within(small, sure, 0.08 * eye_distance)
-        for sure in (ramp(soft, 0.85, 1), ramp(soft, 0.15, 0))
+    soft = blur(person, _OUTLINE_SIGMA * eye_distance)
+    foreground, background = (
+        mean_within(small, ramp(soft, *side), _COLOUR_SIGMA * eye_distance)
+        for side in (_WELL_INSIDE, _WELL_OUTSIDE)
     )
-    apart = own - wall
-    ones = np.ones((1, 3), np.float32)
-    contrast = cv2.transform(apart * apart, ones)
-    axis = apart / cv2.merge([contrast + 1] * 3)
-    offset = cv2.resize(cv2.transform(wall * axis, ones), size)
-    by_colour = cv2.transform(cv2.resize(axis, size) * photo, ones) - offset
+    # Each pixel's colour is projected on the line from the background's to the foreground's.
+    difference = foreground - background
+    sum_channels = np.ones((1, 3), np.float32)
+    contrast = cv2.transform(difference * difference, sum_channels)
+    axis = difference / cv2.merge([contrast + 1] * 3)
+    offset = cv2.resize(cv2.transform(background * axis, sum_channels), size)
+    by_colour = cv2.transform(cv2.resize(axis, size) * photo, sum_channels) - offset
+
     # Colour decides only at a crisp outline, and only where the two sides clearly differ.
-    reach = np.ones((2 * round(0.06 * eye_distance) + 1,) * 2)
-    crisp = ramp(cv2.morphologyEx(person, cv2.MORPH_GRADIENT, reach), 0.55, 0.85)
-    trust = crisp * ramp(contrast, 30**2, 90**2) * ramp(np.minimum(soft, 1 - soft), 0.02, 0.2)
-    # What may or may not be the person gets a few loose strokes, as an artist's lost edge does.
-    possible = _LOOSE * ramp(person, POSSIBLE, 1.7 * POSSIBLE) * ramp(tone, 0.22, 0.36)
-    likely = ramp(person, 0.4, 0.6)
-    loose = mix(np.maximum(possible, _LOOSE * likely), 1, ramp(person, *_SURE))
-    by_parser = cv2.resize(mix(loose, ramp(person, 0.4, 0.7), crisp), size)
-    return mix(by_parser, ramp(by_colour, 0.15, 0.7), cv2.resize(trust, size))
+    square = np.ones((2 * round(_CRISP_RADIUS * eye_distance) + 1,) * 2)
+    crisp = ramp(cv2.morphologyEx(person, cv2.MORPH_GRADIENT, square), *_CRISP_RISE)
+    near_outline = ramp(np.minimum(soft, 1 - soft), *_NEAR_OUTLINE)
+    colour_weight = crisp * ramp(contrast, *_DISTINCT_COLOURS) * near_outline
+
+    faint = _UNSURE_ALPHA * ramp(person, *_FAINT) * ramp(tone, *_DARK_ENOUGH)
+    unsure = np.maximum(faint, _UNSURE_ALPHA * ramp(person, *_LIKELY))
+    loose = mix(unsure, 1, ramp(person, *_SURE))
+    by_parser = cv2.resize(mix(loose, ramp(person, *_CRISP_EDGE), crisp), size)
+    return mix(by_parser, ramp(by_colour, *_COLOUR_EDGE), cv2.resize(colour_weight, size))

@@ -24,8 +24,8 @@ class Plot:
     size: tuple[float, float]
 
     def paths(self) -> Iterator[tuple[np.ndarray, float]]:
-        """Each stroke's points and mean width. Each starts near where the one before ended."""
-        lines, widths = list(self.strokes), self.strokes.means(self.strokes.widths)
+        """Each stroke's N×2 points and mean width. Each starts near where the last one ended."""
+        lines, widths = list(self.strokes), self.strokes.mean_per_stroke(self.strokes.widths)
         first = self.strokes.starts
         ends = self.strokes.points[
             np.column_stack([first, first + self.strokes.counts - 1]).ravel()
@@ -38,7 +38,7 @@ class Plot:
             yield line.clip(0, self.size)[:: -1 if backward else 1], float(widths[number])
 
     def svg(self, transparent: bool) -> bytes:
-        """The paper is a style, since a plotter would draw the outline of a white rectangle."""
+        """The paper's white is a CSS style, since a plotter would outline a white rectangle."""
         width, height = (f"{side:.2f}" for side in self.size)
         paper = "" if transparent else ' style="background-color:#fff"'
         paths = (
@@ -84,23 +84,26 @@ class Plot:
 
 
 @kernel
-def _nearest_first(xs: np.ndarray, ys: np.ndarray, names: np.ndarray, order: np.ndarray) -> None:
-    """Writes to `order` the end at which each next stroke starts: the nearest to the pen.
+def _nearest_first(
+    xs: np.ndarray, ys: np.ndarray, end_numbers: np.ndarray, order: np.ndarray
+) -> None:
+    """Orders the strokes greedily, so that each starts at the end that is nearest to the pen.
 
-    Ends 2n and 2n + 1 are one stroke's. A drawn stroke's place goes to the last that is left.
+    Ends 2n and 2n + 1 belong to stroke n. The number of each starting end is written to `order`.
+    The other arrays are used up: a drawn stroke is overwritten by the last one that remains.
     """
-    x, y, left = np.float32(0), np.float32(0), len(xs)
+    x, y, remaining = np.float32(0), np.float32(0), len(xs)
     for turn in range(len(order)):
         best, least = 0, np.float32(np.inf)
-        for end in range(left):
+        for end in range(remaining):
             squared = (xs[end] - x) ** 2 + (ys[end] - y) ** 2
             if squared < least:
                 best, least = end, squared
-        order[turn], x, y, left = names[best], xs[best ^ 1], ys[best ^ 1], left - 2
+        order[turn], x, y, remaining = end_numbers[best], xs[best ^ 1], ys[best ^ 1], remaining - 2
         for side in range(2):
             place = best // 2 * 2 + side
-            xs[place], ys[place], names[place] = (
-                xs[left + side],
-                ys[left + side],
-                names[left + side],
+            xs[place], ys[place], end_numbers[place] = (
+                xs[remaining + side],
+                ys[remaining + side],
+                end_numbers[remaining + side],
             )

@@ -20,6 +20,7 @@ from facesketch.portrait.strokes import Strokes
 
 Marks = np.ndarray | Strokes  # uint8 pixels, grey or RGB, or pen strokes
 _SCREEN_DPI = 96  # which SVG and CSS assume of a pixel
+_PDF_JPEG_QUALITY = 95
 
 
 def formats(*, strokes: bool, transparent: bool) -> list[str]:
@@ -41,7 +42,11 @@ def check_format(suffix: str, possible: Sequence[str]) -> str:
 
 @dataclass(frozen=True)
 class Panel:
-    """The `marks` that one page of the input gave, and how that `source` lies under them."""
+    """The picture that one page of the input gave.
+
+    marks, size: the picture, and its size in the sheet's pixels.
+    source, from_source: that page of the input, and the transform from it to the picture.
+    """
 
     marks: Marks
     size: tuple[int, int]
@@ -112,9 +117,8 @@ class Sheet:
         dpi = self.layout.resolution or _SCREEN_DPI
         if strokes is None:
             written, image = io.BytesIO(), self.image
-            image.save(
-                written, "PDF", dpi=(dpi, dpi), quality=95, title=image.info.get("description")
-            )
+            title = image.info.get("description")
+            image.save(written, "PDF", dpi=(dpi, dpi), quality=_PDF_JPEG_QUALITY, title=title)
             return written.getvalue()
         pixel = MM_PER_INCH / dpi
         to_millimetres = Transform.shift(0.5, 0.5).then(Transform(np.eye(2, 3) * pixel))
@@ -128,7 +132,7 @@ class Sheet:
 
 
 def _without_paper(pixels: np.ndarray) -> np.ndarray:
-    """RGBA that looks the same on white, and is as clear as it can be."""
+    """RGBA bytes that look the same over white, and are as transparent as they can be."""
     ink = cv2.split(cv2.bitwise_not(to_rgb(pixels)))
     alpha = cv2.max(cv2.max(ink[0], ink[1]), ink[2])
     colours = (cv2.divide(cv2.subtract(alpha, one), alpha, scale=255) for one in ink)

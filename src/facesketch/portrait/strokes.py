@@ -10,6 +10,8 @@ from facesketch.execution.kernels import kernel
 from facesketch.execution.threads import share
 from facesketch.faces.frame import Transform
 
+_TIP = 0.25  # points that are added to a taper, so that a stroke's end keeps some width
+
 
 @dataclass(frozen=True)
 class Strokes:
@@ -27,7 +29,7 @@ class Strokes:
 
     @classmethod
     def along(cls, points: np.ndarray, counts: np.ndarray) -> "Strokes":
-        """One pixel wide, and black."""
+        """Black strokes, one pixel wide, through these points."""
         ones = np.ones(len(points), np.float32)
         return cls(points, counts, ones, ones)
 
@@ -49,28 +51,30 @@ class Strokes:
 
     @cached_property
     def starts(self) -> np.ndarray:
+        """The number of each stroke's first point."""
         return np.cumsum(self.counts) - self.counts
 
-    def each_point(self, values: np.ndarray) -> np.ndarray:
+    def per_point(self, values: np.ndarray) -> np.ndarray:
         """A value for each point, from a value for each stroke."""
         return np.repeat(values, self.counts, axis=0)
 
-    def means(self, values: np.ndarray) -> np.ndarray:
+    def mean_per_stroke(self, values: np.ndarray) -> np.ndarray:
         """A value for each stroke, from a value for each point."""
-        owners = self.each_point(np.arange(len(self)))
+        owners = self.per_point(np.arange(len(self)))
         return np.bincount(owners, values, len(self)) / self.counts
 
-    def read(self, plane: np.ndarray) -> np.ndarray:
-        """The plane's value under each point."""
+    def values_in(self, plane: np.ndarray) -> np.ndarray:
+        """For each point, the value of the nearest pixel of an H×W `plane`."""
         x, y = (self.points + 0.5).astype(np.intp).T
         return plane[y.clip(0, plane.shape[0] - 1), x.clip(0, plane.shape[1] - 1)]
 
     def only(self, kept: np.ndarray) -> "Strokes":
-        own = self.each_point(kept)
+        """The strokes for which `kept`, with one flag for each stroke, is true."""
+        own = self.per_point(kept)
         return Strokes(self.points[own], self.counts[kept], self.widths[own], self.pressures[own])
 
     def cut(self, kept: np.ndarray) -> "Strokes":
-        """With only these points. A stroke is broken where it loses some."""
+        """The points for which `kept` is true. A stroke is broken where it loses some."""
         begins = ~np.roll(kept, 1)
         begins[self.starts] = True
         counts = np.bincount(np.cumsum(begins & kept)[kept])[1:]
@@ -81,18 +85,18 @@ class Strokes:
         self, width: np.ndarray | float, pressure: np.ndarray | float = 1, taper: float = 3
     ) -> "Strokes":
         """With these widths and pressures. Each end narrows over `taper` points."""
-        place = np.arange(len(self.points)) - self.each_point(self.starts)
-        from_end = np.minimum(place, self.each_point(self.counts) - 1 - place)
-        lift = np.sqrt(np.minimum((from_end + 0.25) / (taper + 0.25), 1))
+        place = np.arange(len(self.points)) - self.per_point(self.starts)
+        from_end = np.minimum(place, self.per_point(self.counts) - 1 - place)
+        narrowing = np.sqrt(np.minimum((from_end + _TIP) / (taper + _TIP), 1))
         pressures = np.full(len(place), pressure, np.float32)
-        return replace(self, widths=(width * lift).astype(np.float32), pressures=pressures)
+        return replace(self, widths=(width * narrowing).astype(np.float32), pressures=pressures)
 
     def moved(self, transform: Transform) -> "Strokes":
         points, widths = transform(self.points), self.widths * transform.scale
         return replace(self, points=points.astype(np.float32), widths=widths.astype(np.float32))
 
     def rasterised(self, size: tuple[int, int]) -> np.ndarray:
-        """The ink on a page of (width, height), from 0 to 255."""
+        """H×W bytes: the ink on a page of `size`, from 0 for none to 255 for black."""
         ink = np.zeros(size[::-1], np.uint8)
         joins = np.ones(len(self.points), bool)
         joins[self.starts] = False

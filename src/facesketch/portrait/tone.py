@@ -1,9 +1,10 @@
-"""How dark to draw each part of a photo.
+"""How dark to draw each part of a photo: tone mapping, by region.
 
 An artist does not copy a photo's greys. Skin is drawn as if evenly lit, and smoother than it is.
 Hair keeps its strands whether it is black or white. Clothes are kept lighter than the head.
-Values here are the paper's brightness, from 0 for black to 1 for white, and reaches are in eye
-distances.
+
+The photo is handled as the logs of its grey levels. A "value" is the paper's brightness, from 0 for
+black to 1 for white, and a tone is 1 minus that. Sigmas are in eye distances unless noted.
 """
 
 from dataclasses import dataclass
@@ -13,27 +14,59 @@ import numpy as np
 
 from facesketch.faces.parser import Region
 from facesketch.faces.regions import Regions
+from facesketch.portrait.drawing import DARKEST_TONE
 from facesketch.portrait.filters import blur, mean_within, mix, ramp, resized
 
-BLACK_LEVEL = 6  # grey levels added before taking logs, so that noise in the darks stays small
+Curve = tuple[list[float], list[float]]  # inputs and outputs, as `np.interp` takes them
 
-# Each curve gives a value from the log of the ratio to white.
+
+@dataclass(frozen=True)
+class _Material:
+    """How hair or cloth is drawn.
+
+    curve: its value, from the log of its ratio to white.
+    folds, strands: the deviation in value that its broad and its fine pattern are given.
+    """
+
+    curve: Curve
+    folds: float
+    strands: float
+
+
+BLACK_LEVEL = 6  # grey levels added before taking logs, so that noise in the darks stays small
+_BASE_SIGMA = 0.012  # it splits the photo into a base layer and fine detail
+_LEAST_BASE_PIXELS, _NOISE_PIXELS = 0.7, 0.6  # sigmas
+_FEATURE_SIGMA, _NEAR_FEATURE = 0.04, (0.03, 0.35)  # a blur and a ramp, which widen the features
+_STRAY_SIGMA, _STRAY_WEIGHT = 0.03, 0.05  # hair and cloth reach past the outline, for stray hairs
+
+_HAIR = _Material(([-2.8, -2.0, -1.2, -0.5, 0.0], [0.22, 0.34, 0.53, 0.74, 0.8]), 0.24, 0.1)
+_CLOTH = _Material(([-3.0, -2.0, -1.0, -0.35, 0.0], [0.33, 0.47, 0.72, 0.92, 0.98]), 0.11, 0.035)
+_FOLD_SIGMA, _STRAND_SIGMA = 0.3, 0.12  # within which each one's contrast is normalised
+_FOLD_NOISE, _STRAND_NOISE = 0.12, 0.05  # deviations of the logs; less is not amplified
+_FOLDS_KEPT = 0.55  # the share of the photo's own folds that goes through the curve
+_FOLD_LIMITS = -2, 2.5  # deviations
+_PAST_WHITE = 1.05  # the value at which folds would vanish
+
+# Lit skin's value, from the log of its ratio to white.
 _LIT_SKIN = [-1.3, -0.85, -0.62, -0.42, -0.2], [0.6, 0.7, 0.81, 0.93, 0.985]
-_HAIR = [-2.8, -2.0, -1.2, -0.5, 0.0], [0.22, 0.34, 0.53, 0.74, 0.8]
-_CLOTH = [-3.0, -2.0, -1.0, -0.35, 0.0], [0.33, 0.47, 0.72, 0.92, 0.98]
 # The share of the lit skin's value, from the log of the ratio to the lit skin.
 _SHADOW = [-2.4, -1.6, -1.0, -0.5, -0.15, 0.05, 0.7], [0.05, 0.16, 0.42, 0.72, 0.94, 1.03, 1.7]
-
-_LIGHT_REACH, _LIGHT_EVENED = 0.4, 0.6  # uneven light: how broad it is, and the share taken out
-_CREASE_REACH, _CREASES_SOFTENED = 0.11, 0.45  # the same, for folds and bags in the skin
-_BROWS_DEEPENED = 0.12
-_LOCK_REACH = 0.3  # within which hair and cloth are given contrast
+# Uneven light, and creases: how broad each is, the share taken out, and the logs that this acts on.
+_LIGHT_SIGMA, _LIGHT_EVENED, _LIGHT_LIMITS = 0.4, 0.6, (-1.2, 0.4)
+_CREASE_SIGMA, _CREASES_SOFTENED, _CREASE_LIMITS = 0.11, 0.45, (-0.3, 0.15)
+_DEEPEST_SHADOW, _USUAL_SHADE = -1.6, 0.08  # logs: the least that is skin, and its mean below lit
+_SKIN_DETAIL, _MORE_IF_LIGHT = 0.25, 0.5  # the gain of fine detail on black skin, and more on white
+_DETAIL_ON_PLAIN, _DETAIL_ON_FEATURES = 0.4, 1.35  # times that gain
+_BROWS_DEEPENED = 0.12  # a share of their value
+_TEETH_WHITENED, _EYES_BESIDE_TEETH = 0.7, 0.6  # a share of the way to white, and a share of that
+_PALE = 0.45, 0.8  # a ramp on the value, which tells teeth and whites from tongue and iris
 
 
 @dataclass(frozen=True)
 class Light:
-    """The logs of the grey levels of lit skin and of white, for one person or as planes.
+    """How a person is lit, as numbers for one person or as h×w planes for several.
 
+    skin, white: the logs of the grey levels of their lit skin, and of something white beside it.
     contrast: the factor, from 1, that gives a hazy photo's face the usual depth.
     """
 
@@ -42,7 +75,78 @@ class Light:
     contrast: np.ndarray | float
 
 
-def _curve(plane: np.ndarray | float, curve: tuple[list[float], list[float]]) -> np.ndarray:
+def tone_of(
+    grey: np.ndarray, regions: Regions, light: Light, nose: np.ndarray, eye_distance: float
+) -> np.ndarray:
+    """The H×W tone for a photo's H×W grey bytes.
+
+    The base layer is worked out at a coarser size, h×w. That is the size of `regions`, of `light`
+    and of `nose`, which is 1 around the nostrils, and `eye_distance` is in its pixels.
+    """
+    logs = cv2.LUT(grey, np.log(np.arange(256, dtype=np.float32) + BLACK_LEVEL))
+    coarse = resized(logs, nose.shape[::-1])
+    base = blur(coarse, max(_BASE_SIGMA * eye_distance, _LEAST_BASE_PIXELS))
+    features = regions.of(Region.EYES, Region.BROWS, Region.LIPS, Region.MOUTH, Region.GLASSES)
+    features = np.maximum(ramp(blur(features, _FEATURE_SIGMA * eye_distance), *_NEAR_FEATURE), nose)
+
+    value = _skin_value(base, regions, light, features, eye_distance)
+    gain = _SKIN_DETAIL + _MORE_IF_LIGHT * value
+    gain = gain * mix(_DETAIL_ON_PLAIN, _DETAIL_ON_FEATURES, features)
+    strands = coarse - base
+    for material, share in zip(
+        (_HAIR, _CLOTH), _hair_and_cloth(regions, eye_distance), strict=True
+    ):
+        weight = share * regions.person
+        value = mix(value, _material_value(base, material, weight, light, eye_distance), share)
+        normaliser = _normaliser(strands, weight, _STRAND_SIGMA * eye_distance, _STRAND_NOISE)
+        gain = mix(gain, material.strands * normaliser, share)
+
+    size = grey.shape[::-1]
+    detail = blur(logs, _NOISE_PIXELS) - cv2.resize(base, size)
+    return (1 - cv2.resize(value, size) - cv2.resize(gain, size) * detail).clip(0, DARKEST_TONE)
+
+
+def _hair_and_cloth(regions: Regions, eye_distance: float) -> tuple[np.ndarray, np.ndarray]:
+    """h×w each: their shares of whatever part of a pixel is the person."""
+    planes = regions.of(Region.HAIR), regions.of(Region.HAT, Region.CLOTHES)
+    hair, cloth, person = (
+        one + _STRAY_WEIGHT * blur(one, _STRAY_SIGMA * eye_distance)
+        for one in (*planes, regions.person + np.float32(1e-3))
+    )
+    return hair / person, cloth / person
+
+
+def _material_value(
+    logs: np.ndarray, material: _Material, weight: np.ndarray, light: Light, eye_distance: float
+) -> np.ndarray:
+    """h×w: the value that hair or cloth would have at each pixel. `weight` says where it lies."""
+    sigma = _FOLD_SIGMA * eye_distance
+    mean = mean_within(logs, weight, sigma)
+    folds = logs - mean
+    value = _through(material.curve, mean + _FOLDS_KEPT * folds - light.white)
+    folds *= _normaliser(folds, weight, sigma, _FOLD_NOISE)
+    return value + material.folds * (_PAST_WHITE - value) * folds.clip(*_FOLD_LIMITS)
+
+
+def _skin_value(
+    logs: np.ndarray, regions: Regions, light: Light, features: np.ndarray, eye_distance: float
+) -> np.ndarray:
+    """h×w: the value that skin would have at each pixel."""
+    relative = (logs - light.skin) * light.contrast
+    plain = regions.of(Region.FACE, Region.BODY) * (1 - features)
+    uneven = mean_within(relative.clip(_DEEPEST_SHADOW), plain, _LIGHT_SIGMA * eye_distance)
+    creases = relative - mean_within(relative, plain, _CREASE_SIGMA * eye_distance)
+    relative -= _CREASES_SOFTENED * regions.of(Region.FACE) * plain * creases.clip(*_CREASE_LIMITS)
+    # Less is taken out of the darkest marks, or dark lenses and pupils would turn grey.
+    relative -= _LIGHT_EVENED * (uneven.clip(*_LIGHT_LIMITS) + _USUAL_SHADE)
+    value = _through(_SHADOW, relative) * _through(_LIT_SKIN, light.skin - light.white)
+    value *= 1 - _BROWS_DEEPENED * regions.of(Region.BROWS)
+    # Teeth and the whites of the eyes lie in shadow, but are drawn white.
+    whites = regions.of(Region.MOUTH) + _EYES_BESIDE_TEETH * regions.of(Region.EYES)
+    return value + whites * ramp(value, *_PALE) * (1 - value) * _TEETH_WHITENED
+
+
+def _through(curve: Curve, plane: np.ndarray | float) -> np.ndarray:
     """Like `np.interp`, by a table of 256 steps, which is several times faster."""
     low, high = curve[0][0], curve[0][-1]
     table = np.interp(np.linspace(low, high, 256), *curve).astype(np.float32)
@@ -50,59 +154,6 @@ def _curve(plane: np.ndarray | float, curve: tuple[list[float], list[float]]) ->
     return cv2.LUT(cv2.convertScaleAbs(steps), table)
 
 
-def _contrast(detail: np.ndarray, weight: np.ndarray, sigma: float, floor: float) -> np.ndarray:
-    """The gain that gives `detail` a spread of nearly 1, unless its own is under `floor`."""
-    return 1 / (np.sqrt(mean_within(detail * detail, weight, sigma)) + floor)
-
-
-def tone_of(
-    grey: np.ndarray, regions: Regions, light: Light, nose: np.ndarray, eye_distance: float
-) -> np.ndarray:
-    """H×W darkness, for a uint8 photo. `regions`, `nose` (1 around its tip), `light`'s planes and
-    `eye_distance` are at a coarser size, where the broad tones are worked out."""
-    logs = cv2.LUT(grey, np.log(np.arange(256, dtype=np.float32) + BLACK_LEVEL))
-    coarse = resized(logs, nose.shape[::-1])
-    broad = blur(coarse, max(0.012 * eye_distance, 0.7))
-    features = regions.of(Region.EYES, Region.BROWS, Region.LIPS, Region.MOUTH, Region.GLASSES)
-    features = np.maximum(ramp(blur(features, 0.04 * eye_distance), 0.03, 0.35), nose)
-    hair, cloth = regions.of(Region.HAIR), regions.of(Region.HAT, Region.CLOTHES)
-    total = regions.person + np.float32(1e-3)
-    # The blur carries each region a little past the outline, for stray hairs.
-    spread = 0.03 * eye_distance
-    hair, cloth = (one + 0.05 * blur(one, spread) for one in (hair, cloth))
-    total = total + 0.05 * blur(total, spread)
-    hair, cloth = hair / total, cloth / total
-
-    skin_value = _skin(broad, regions, light, features, eye_distance)
-    value, gain = skin_value, (0.25 + 0.5 * skin_value) * mix(0.4, 1.35, features)
-    strands = coarse - broad
-    for share, curve, locks, fine in ((hair, _HAIR, 0.24, 0.1), (cloth, _CLOTH, 0.11, 0.035)):
-        weight = share * regions.person
-        mean = mean_within(broad, weight, _LOCK_REACH * eye_distance)
-        local = broad - mean
-        own = _curve(mean + 0.55 * local - light.white, curve)
-        local *= _contrast(local, weight, _LOCK_REACH * eye_distance, 0.12)
-        own += locks * (1.05 - own) * local.clip(-2, 2.5)
-        value = mix(value, own, share)
-        gain = mix(gain, fine * _contrast(strands, weight, 0.12 * eye_distance, 0.05), share)
-
-    size = grey.shape[::-1]
-    detail = blur(logs, 0.6) - cv2.resize(broad, size)
-    return (1 - cv2.resize(value, size) - cv2.resize(gain, size) * detail).clip(0, 0.97)
-
-
-def _skin(
-    logs: np.ndarray, regions: Regions, light: Light, features: np.ndarray, eye_distance: float
-) -> np.ndarray:
-    skin, relative = regions.of(Region.FACE, Region.BODY), (logs - light.skin) * light.contrast
-    plain = skin * (1 - features)
-    uneven = mean_within(relative.clip(-1.6), plain, _LIGHT_REACH * eye_distance)
-    creases = relative - mean_within(relative, plain, _CREASE_REACH * eye_distance)
-    relative -= _CREASES_SOFTENED * regions.of(Region.FACE) * plain * creases.clip(-0.3, 0.15)
-    # Less is taken out of the darkest marks, or dark lenses and pupils would turn grey.
-    relative -= _LIGHT_EVENED * (uneven.clip(-1.2, 0.4) + 0.08)
-    value = _curve(relative, _SHADOW) * _curve(light.skin - light.white, _LIT_SKIN)
-    value *= 1 - _BROWS_DEEPENED * regions.of(Region.BROWS)
-    # Teeth and the whites of the eyes lie in shadow, but are drawn white.
-    whites = regions.of(Region.MOUTH) + 0.6 * regions.of(Region.EYES)
-    return value + whites * ramp(value, 0.45, 0.8) * (1 - value) * 0.7
+def _normaliser(detail: np.ndarray, weight: np.ndarray, sigma: float, noise: float) -> np.ndarray:
+    """The gain that gives `detail` a local deviation near 1, where it is well above `noise`."""
+    return 1 / (np.sqrt(mean_within(detail * detail, weight, sigma)) + noise)

@@ -12,6 +12,10 @@ _CLOSEST = 0.55  # a streamline ends when it comes within this share of the spac
 _SHARPEST_TURN = 0.6  # the cosine between a heading and the field, below which a trace ends
 _SMOOTHED_OVER = 5  # steps on each side of a ridge's point
 _RIDGE_CLEARANCE = 2  # pixels on each side of a traced ridge, in which no other starts
+_STEERING = 0.35  # the field's weight in a streamline's next heading, beside 1 for its last
+_LARGEST_SIDESTEP = 0.4  # pixels a step, by which a trace moves toward a ridge's crest
+_RANDOM_LENGTHS = 1024  # that are drawn beforehand, for the streamlines to take in turn
+_NO_START, _NO_PASSING = 1, 2  # the marks that a trace leaves beside itself, and on itself
 
 
 def streamlines(
@@ -26,14 +30,16 @@ def streamlines(
     spacing = np.ascontiguousarray(spacing, np.float32)
     points = np.empty((spacing.size // 2 + 64, 2), np.float32)
     counts = np.empty(len(points) // 2, np.int64)
-    lengths = np.random.default_rng(seed).uniform(0.5, 1, 1024) * max(length, 2 * _STEPS_PER_POINT)
+    lengths = np.random.default_rng(seed).uniform(0.5, 1, _RANDOM_LENGTHS) * max(
+        length, 2 * _STEPS_PER_POINT
+    )
     field = np.ascontiguousarray(direction, np.float32)
-    strokes = _fill(field, spacing, lengths.astype(np.int64), points, counts)
+    strokes = _trace_streamlines(field, spacing, lengths.astype(np.int64), points, counts)
     return Strokes.along(points[: counts[:strokes].sum()].copy(), counts[:strokes].copy())
 
 
 @kernel
-def _fill(
+def _trace_streamlines(
     field: np.ndarray,
     spacing: np.ndarray,
     lengths: np.ndarray,
@@ -43,10 +49,10 @@ def _fill(
     """Writes the strokes' `points` and `counts`, and returns how many strokes there are."""
     height, width = spacing.shape
     to_field = min(field.shape[0] / height, field.shape[1] / width)
-    # 1 where no stroke may start, as on the page's edge, and 2 or more where none may pass.
-    claims = np.ones((height, width), np.uint8)
+    # Nothing starts on the page's edge.
+    claims = np.full((height, width), _NO_START, np.uint8)
     claims[1:-1, 1:-1] = 0
-    middle = height + width
+    middle = height + width  # a path grows both ways from its seed, which is stored here
     path = np.empty((2 * middle + 1, 4), np.float32)  # x, y and the heading
     strokes = total = 0
     for row in range(0, height, 2):
@@ -59,7 +65,7 @@ def _fill(
                 x, y = float(column), float(row)
                 cell = field[int(y * to_field), int(x * to_field)]
                 dx, dy = cell[0] * way, cell[1] * way
-                _put(path, middle, x, y, dx, dy)
+                _set_step(path, middle, x, y, dx, dy)
                 for step in range(1, steps_left // (2 if way > 0 else 1) + 1):
                     x, y = x + dx, y + dy
                     if not (0 <= x <= width - 1 and 0 <= y <= height - 1):
@@ -67,13 +73,17 @@ def _fill(
                     at = int(y + 0.5), int(x + 0.5)
                     cell = field[int(y * to_field), int(x * to_field)]
                     agreement = cell[0] * dx + cell[1] * dy
-                    if claims[at] >= 2 or spacing[at] <= 0 or abs(agreement) < _SHARPEST_TURN:
+                    if (
+                        claims[at] >= _NO_PASSING
+                        or spacing[at] <= 0
+                        or abs(agreement) < _SHARPEST_TURN
+                    ):
                         break
-                    pull = 0.35 if agreement > 0 else -0.35
+                    pull = _STEERING if agreement > 0 else -_STEERING
                     dx, dy = dx + pull * cell[0], dy + pull * cell[1]
                     norm = np.sqrt(dx * dx + dy * dy)
                     dx, dy = dx / norm, dy / norm
-                    _put(path, middle + way * step, x, y, dx, dy)
+                    _set_step(path, middle + way * step, x, y, dx, dy)
                     first, last = min(first, middle + way * step), max(last, middle + way * step)
                 steps_left -= last - middle
             count = (last - first) // _STEPS_PER_POINT + 1
@@ -84,23 +94,24 @@ def _fill(
                 points[total + n, 0], points[total + n, 1] = path[step, 0], path[step, 1]
             counts[strokes] = count
             strokes, total = strokes + 1, total + count
-            _claim(claims, spacing, path[first : last + 1])
+            _claim_streamline(claims, spacing, path[first : last + 1])
     return strokes
 
 
 @kernel
-def _put(path: np.ndarray, step: int, x: float, y: float, third: float, fourth: float) -> None:
+def _set_step(path: np.ndarray, step: int, x: float, y: float, third: float, fourth: float) -> None:
     path[step, 0], path[step, 1], path[step, 2], path[step, 3] = x, y, third, fourth
 
 
 @kernel
-def _claim(claims: np.ndarray, spacing: np.ndarray, path: np.ndarray) -> None:
+def _claim_streamline(claims: np.ndarray, spacing: np.ndarray, path: np.ndarray) -> None:
+    """Marks the pixels on each side of a streamline's N×4 `path`, as far as the `spacing`."""
     height, width = claims.shape
     for step in range(len(path)):
         x, y, dx, dy = path[step, 0], path[step, 1], path[step, 2], path[step, 3]
         gap = spacing[int(y + 0.5), int(x + 0.5)]
         for offset in range(-int(gap - 0.5), int(gap - 0.5) + 1):
-            claim = 2 if abs(offset) < _CLOSEST * gap - 0.5 else 1
+            claim = _NO_PASSING if abs(offset) < _CLOSEST * gap - 0.5 else _NO_START
             across, down = x - dy * offset + 0.5, y + dx * offset + 0.5
             if 1 <= down < height - 1 and 1 <= across < width - 1:
                 # Half a step ahead too, or a slanted stroke would leave holes.
@@ -124,7 +135,7 @@ def ridges(plane: np.ndarray, start: float, stop: float, sigma: float = 1.2) -> 
     tangents = unit_vectors(np.array([blur(part, sigma) for part in doubled]))
     found = np.empty((plane.size // 3 + 64, 3), np.float32)
     counts = np.empty(len(seeds), np.int64)
-    counts = counts[: _follow(height, tangents, seeds, stop, found, counts)]
+    counts = counts[: _trace_ridges(height, tangents, seeds, stop, found, counts)]
     found = found[: counts.sum()]
     return Strokes(found[:, :2].copy(), counts, np.ones(len(found), "f4"), found[:, 2].copy())
 
@@ -139,7 +150,7 @@ def _bilinear(plane: np.ndarray, x: float, y: float) -> float:
 
 
 @kernel
-def _follow(
+def _trace_ridges(
     height: np.ndarray,
     tangents: np.ndarray,
     seeds: np.ndarray,
@@ -149,16 +160,18 @@ def _follow(
 ) -> int:
     """Writes the lines' points and heights to `found`, and returns how many lines there are."""
     rows, columns = height.shape
-    taken = np.zeros((rows, columns), np.uint8)
+    claims = np.zeros((rows, columns), np.uint8)
     middle = rows + columns
     path = np.empty((2 * middle + 1, 4), np.float32)
     lines = total = 0
     for seed in range(len(seeds)):
         seed_x, seed_y = float(seeds[seed, 0]), float(seeds[seed, 1])
-        if taken[int(seed_y), int(seed_x)]:
+        if claims[int(seed_y), int(seed_x)]:
             continue
         first = last = middle
-        _put(path, middle, seed_x, seed_y, _bilinear(height, seed_x - 1e-3, seed_y - 1e-3), 0.0)
+        _set_step(
+            path, middle, seed_x, seed_y, _bilinear(height, seed_x - 1e-3, seed_y - 1e-3), 0.0
+        )
         for way in (1, -1):
             x, y = seed_x, seed_y
             dx, dy = tangents[int(y), int(x), 0] * way, tangents[int(y), int(x), 1] * way
@@ -170,15 +183,15 @@ def _follow(
                 left, right = _bilinear(height, x + dy, y - dx), _bilinear(height, x - dy, y + dx)
                 # Toward the top of the parabola through the three heights.
                 aside = (right - left) / max(2 * (2 * here - left - right), 0.5 * abs(here) + 1e-6)
-                aside = min(max(aside, -0.4), 0.4)
+                aside = min(max(aside, -_LARGEST_SIDESTEP), _LARGEST_SIDESTEP)
                 x, y = x - dy * aside, y + dx * aside
                 at = int(y + 0.5), int(x + 0.5)
                 agreement = tangents[at][0] * dx + tangents[at][1] * dy
                 if here < stop or abs(agreement) < _SHARPEST_TURN:
                     break
-                _put(path, middle + way * step, x, y, here, 0.0)
+                _set_step(path, middle + way * step, x, y, here, 0.0)
                 first, last = min(first, middle + way * step), max(last, middle + way * step)
-                if taken[at] == 2:
+                if claims[at] == _NO_PASSING:
                     break
                 pull = 1 if agreement > 0 else -1
                 dx, dy = dx + pull * tangents[at][0], dy + pull * tangents[at][1]
@@ -186,9 +199,9 @@ def _follow(
                 dx, dy = dx / norm, dy / norm
                 if step > 3 * _RIDGE_CLEARANCE:  # so that a loop ends where it began
                     behind = path[middle + way * (step - 3 * _RIDGE_CLEARANCE)]
-                    _take(taken, behind[0], behind[1])
+                    _claim_ridge(claims, behind[0], behind[1])
         for step in range(first, last + 1):
-            _take(taken, path[step, 0], path[step, 1])
+            _claim_ridge(claims, path[step, 0], path[step, 1])
         count = (last - first) // 2 + 1
         if count < 3 or total + count > len(found):
             continue
@@ -205,10 +218,11 @@ def _follow(
 
 
 @kernel
-def _take(taken: np.ndarray, x: float, y: float) -> None:
-    """1 near a traced point, where no line starts, and 2 on it, where a line ends."""
+def _claim_ridge(claims: np.ndarray, x: float, y: float) -> None:
+    """Marks the pixels around a traced point of a ridge, so that it is not traced again."""
     row, column = int(y + 0.5), int(x + 0.5)
-    for r in range(max(row - _RIDGE_CLEARANCE, 0), min(row + _RIDGE_CLEARANCE + 1, len(taken))):
+    for r in range(max(row - _RIDGE_CLEARANCE, 0), min(row + _RIDGE_CLEARANCE + 1, len(claims))):
         for c in range(max(column - _RIDGE_CLEARANCE, 0), column + _RIDGE_CLEARANCE + 1):
-            if c < taken.shape[1]:
-                taken[r, c] = max(taken[r, c], 2 if abs(r - row) + abs(c - column) < 2 else 1)
+            if c < claims.shape[1]:
+                is_on = abs(r - row) + abs(c - column) < 2
+                claims[r, c] = max(claims[r, c], _NO_PASSING if is_on else _NO_START)

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from numbers import Integral
 
+import numpy as np
+from PIL import ImageColor
+
 from facesketch.errors import SettingsError
 
 # The ten swatches of the Monk Skin Tone scale (Monk, 2019), from 1, the lightest.
@@ -26,9 +29,14 @@ HAIR_COLOURS = {
 _OTHER_NAMES = {"blonde": "blond", "gray": "grey", "ginger": "red"}
 
 
+def swatch(code: str) -> np.ndarray:
+    """The red, green and blue of a colour such as "#523a29", from 0 to 1."""
+    return np.array(ImageColor.getrgb(code), np.float32) / 255
+
+
 @dataclass(frozen=True)
 class Colouring:
-    """What the witness said. None means that they did not say, and then nothing is made up.
+    """The colours that a witness gave. None means that they gave none, and none is made up.
 
     skin: a step of the Monk Skin Tone scale, from 1 (the lightest) to 10.
     hair: a name in `HAIR_COLOURS`, in any case. "blonde", "gray" and "ginger" are understood too.

@@ -18,8 +18,15 @@ from facesketch.portrait.photos.lighting import evenly_lit
 FILE = assets.FOLDER / "photo-portrait.onnx"
 SKIN_LEVEL = 0.6  # of the lit skin in the guide's guesses, whoever the sitter is
 WALL = 200 / 255  # the level of the plain wall behind a portrait
+_INPUT_GAIN = 3  # of the sketch's darkness; the network was trained on it
+# Ramps that make each pixel nearly in or out, since an unsure region would come out as a smear.
+_MATTE_EDGE, _REGION_EDGE = (0.45, 0.85), (0.2, 0.7)
+_MATTE_SIGMA = 0.7  # frame pixels
+_LEAST_MATTE = 0.02  # added before dividing by the matte
+
 _CHEST = np.s_[205:, 60:140]  # of the frame, below the chin
-_FADE = 24  # rows
+_ENDED_SHARE = 0.15  # of the chest's width; the drawing ends at the row where this much has ended
+_END_MARGIN, _FADE_ROWS = 3, 24  # rows past that one, and before it, over which the photo fades
 
 
 @dataclass(frozen=True)
@@ -37,26 +44,27 @@ class Head:
     @classmethod
     def from_planes(cls, sketch: np.ndarray, planes: np.ndarray) -> "Head":
         """From a cleaned sketch, and the six planes of the guide's second output for it."""
-        grey, matte, redness, *regions = planes
-        # A region that is in doubt would come out as a smear, so each pixel is nearly in or out.
-        matte = ramp(blur(matte, 0.7), 0.45, 0.85) * near_person(matte)
-        skin, hair, whites = (ramp(one / (planes[1] + 0.02), 0.2, 0.7) * matte for one in regions)
+        grey, raw_matte, redness, *regions = planes
+        matte = ramp(blur(raw_matte, _MATTE_SIGMA), *_MATTE_EDGE) * near_person(raw_matte)
+        skin, hair, whites = (
+            ramp(one / (raw_matte + _LEAST_MATTE), *_REGION_EDGE) * matte for one in regions
+        )
         ink = 1 - sketch / np.float32(255)
         return cls(ink, grey.clip(0, 1), matte, redness, np.minimum(skin, 1 - whites), hair, whites)
 
     @property
     def portrait(self) -> np.ndarray:
-        """Grey bytes, before a plain wall."""
+        """H×W grey bytes: the person in front of a plain wall."""
         return to_bytes(mix(WALL, self.grey, self.matte) * 255)
 
     @property
-    def above_the_hem(self) -> np.ndarray:
-        """H×1: 1, fading to 0 at the row where the drawing stops, if that is inside the frame."""
+    def bottom_fade(self) -> np.ndarray:
+        """H×1: 1, fading to 0 at the row where the drawing ends, if that is inside the frame."""
         chest = self.matte[_CHEST]
-        stopped = (np.maximum.accumulate(chest) - chest).mean(axis=1) > 0.15
-        hem = _CHEST[0].start + stopped.argmax() + 3 if stopped.any() else HEIGHT + _FADE
-        share = ramp(np.arange(HEIGHT, dtype=np.float32)[:, None], hem, hem - _FADE)
-        return share * share * (3 - 2 * share)
+        ended = (np.maximum.accumulate(chest) - chest).mean(axis=1) > _ENDED_SHARE
+        end = _CHEST[0].start + ended.argmax() + _END_MARGIN if ended.any() else HEIGHT + _FADE_ROWS
+        share = ramp(np.arange(HEIGHT, dtype=np.float32)[:, None], end, end - _FADE_ROWS)
+        return share * share * (3 - 2 * share)  # smoothstep
 
 
 def cleaned(sketch: np.ndarray) -> np.ndarray:
@@ -65,8 +73,8 @@ def cleaned(sketch: np.ndarray) -> np.ndarray:
 
 
 def sketch_input(sketch: np.ndarray) -> np.ndarray:
-    """1×H×W, from a cleaned sketch."""
-    return (1 - sketch[None] * np.float32(1 / 255)) * 3
+    """The photo guide's 1×H×W input, from a `cleaned` sketch."""
+    return (1 - sketch[None] * np.float32(1 / 255)) * _INPUT_GAIN
 
 
 def guide_outputs(network: Network, sketch: np.ndarray) -> list[np.ndarray]:

@@ -1,8 +1,9 @@
 """The synthetic photo of one sketched head, by any method.
 
 A sketch does not show the colour of skin: an artist's shading says as much about their hand, and
-about the light on the paper. So colours come from the witness, or from an artist's own studio.
-The built-in style has no studio, and leaves grey whatever it was not told.
+about the light on the paper. So colours come from the witness, or from a style's own photos,
+whose light, colours and background are called its "studio". The built-in style has none, and leaves
+grey whatever the witness did not give.
 """
 
 import numpy as np
@@ -15,14 +16,15 @@ from facesketch.inputs.images import to_bytes, to_rgb
 from facesketch.portrait.filters import blur, mix, ramp, resized
 from facesketch.portrait.guided import Guided
 from facesketch.portrait.photos.colouring import Colouring
+from facesketch.portrait.photos.hair import with_hair
 from facesketch.portrait.photos.head import WALL, Head, parse_sketch
 from facesketch.portrait.photos.sharpening import sharpened
+from facesketch.portrait.photos.skin import toneless, with_plain_skin, with_skin
 from facesketch.portrait.photos.studio import has_studio
-from facesketch.portrait.photos.tones import toneless, with_hair, with_plain_skin, with_skin
 from facesketch.synthesis.direction import Direction, Method, Request
 
 _SHARPENED_FROM = 1.25  # times the frame's size
-_FADE = 6  # frame pixels
+_EDGE_SIGMA, _EDGE_FADE = 6, (0.7, 1)  # frame pixels, and a ramp, where the sketch's image ends
 _NO_SKIN = Message(
     "the photo is grey, and its skin is the same middle grey for everyone, because a sketch's "
     "shading does not show skin colour",
@@ -46,7 +48,7 @@ def synthetic_photo(
     request: Request,
     colouring: Colouring,
 ) -> tuple[np.ndarray, str]:
-    """The head in the frame at `scale` times its size, and what the user should be told, if any.
+    """The head in the frame at `scale` times its size, and a remark for the user, or "".
 
     The pixels are uint8, and RGB unless the style's photos are grey and no colour was asked for.
     """
@@ -79,7 +81,7 @@ def synthetic_photo(
 def _fading_at_the_edge(photo: np.ndarray, face: Face, head: Head) -> np.ndarray:
     """Where the sketch ends inside the frame, the person fades into the wall."""
     inside = face.transform.covered(face.image.shape[1::-1], (WIDTH, HEIGHT))
-    share = ramp(blur(inside, _FADE), 0.7, 1) ** 2 * head.above_the_hem
+    share = ramp(blur(inside, _EDGE_SIGMA), *_EDGE_FADE) ** 2 * head.bottom_fade
     return to_bytes(mix(WALL * 255, photo, share if photo.ndim == 2 else share[..., None]))
 
 
