@@ -11,7 +11,21 @@ from facesketch.evaluation.datasets import Data, Pairs
 from facesketch.inputs.images import write_image
 
 
+def train(folder, style, *options):
+    """The time and the peak memory of the whole command, as a table's cell."""
+    taken, peak = command("train", folder / "photos", folder / "sketches", "-o", style, *options)
+    return f"{shown(taken)}, {peak} MB"
+
+
 def run(data, scratch):
+    cuhk = data / "cufs/cuhk/train"
+    train(cuhk, scratch / "cuhk")  # so that no run below compiles the kernels
+    rows = [
+        [" ".join(["train", *options]), train(cuhk, scratch / "cuhk", *options)]
+        for options in ([], ["--aligned"], ["--fit-search"])
+    ]
+    table("Training on CUHK's 88 pairs, cold", ["Command", "Time and memory"], rows)
+
     sets = Data(data)
     real, photos = (
         Pairs.join([sets.all_cufs("train"), sets.all_cufs("test")]),
@@ -23,16 +37,16 @@ def run(data, scratch):
             for n, image in enumerate(np.concatenate([images, images[:, :, ::-1]])[:count]):
                 write_image(scratch / f"{count}/{kind}/{n}.jpg", image)
         folder = scratch / str(count)
-        taken, peak = command(
-            "train", folder / "photos", folder / "sketches", "-o", folder / "s", "--aligned"
-        )
+        trained = train(folder, folder / "s", "--aligned")
+        one = folder / "photos/0.jpg"
+        taken, peak = command("enroll", folder / "g", one, "--aligned", "--style", folder / "s")
         style = fs.Style.load(folder / "s")
         times = [
             warm(partial(style.sketch, method=m, aligned=True), photos[:6])
             for m in ("guided", "mwf")
         ]
-        rows.append([count, shown(taken), f"{peak} MB", *map(shown, times)])
-    table("Styles", ["Pairs", "train", "Its memory", "guided", "mwf"], rows)
+        rows.append([count, trained, f"{shown(taken)}, {peak} MB", *map(shown, times)])
+    table("Styles", ["Pairs", "train", "The first enroll --style", "guided", "mwf"], rows)
 
     rows, files = [], sorted((data / "cufsf/test/photos").iterdir())
     for count in (1, 100, 1000):

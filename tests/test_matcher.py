@@ -93,7 +93,7 @@ def test_each_kind_of_file_has_its_own_version(monkeypatch):
     monkeypatch.setitem(archive.VERSIONS, "matcher", 9)
     style, matcher = (archive.pack(kind, {}, {}) for kind in ("style", "matcher"))
     monkeypatch.undo()
-    assert archive.unpack(style, "file", "style")[0]["version"] == 1
+    assert archive.unpack(style, "file", "style")[0]["version"] == archive.VERSIONS["style"]
     with pytest.raises(StyleError, match="newer"):
         archive.unpack(matcher, "file", "matcher")
 

@@ -30,7 +30,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PACKAGE = ROOT / "src/facesketch"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 # The one place in the package that may import each extra's libraries.
-EXTRAS = {"train": PACKAGE / "fine_tuning", "cluster": PACKAGE / "execution/cluster.py"}
+EXTRAS = {
+    "train": PACKAGE / "fine_tuning",
+    "cluster": PACKAGE / "execution/cluster.py",
+    "sklearn": PACKAGE / "recognition/classifiers.py",
+}
 
 
 def imports(file):

@@ -8,11 +8,22 @@ from helpers import PHOTOS, SKETCHES, framed, group_photo
 from PIL import Image
 
 import facesketch as fs
+from docs import make_api
 from facesketch import research
 from facesketch.errors import ImageError, SettingsError, SeveralFacesError, StyleError
 from facesketch.inputs.images import to_grey
 
 PHOTO, SKETCH = framed(PHOTOS[30]), framed(SKETCHES[30])
+
+
+def test_the_api_reference_is_current():
+    assert make_api.PAGE.read_text("utf-8") == make_api.page(), "run: python docs/make_api.py"
+
+
+def test_the_api_reference_describes_every_exported_name():
+    exported = [f"fs.{name}" for name in dir(fs)] + [f"research.{n}" for n in research.__all__]
+    assert set(exported) <= set(make_api.ENTRIES)
+    assert [name for name in exported if not make_api.resolve(name).__doc__] == []
 
 
 def test_a_faces_vector_is_the_same_from_any_form_of_its_image():
@@ -107,6 +118,23 @@ class Closest(research.Method):
     def solve(self, image, exemplars, exclude=None):
         (found,) = exemplars.index.search(image, (fs.Layer(10, 5, 2),), 1, exclude)
         return research.Solution(found, np.ones(found.faces.shape))
+
+
+def test_the_inner_products_that_a_new_method_needs(style):
+    class Checked(research.Method):
+        def solve(self, image, exemplars, exclude=None):
+            (found,) = exemplars.index.search(image, (fs.Layer(10, 5, 2),), 3, exclude)
+            seen["gram"] = research.residual_gram(exemplars.source, found, image)
+            shared = exemplars.shared(found, found, found.grid.neighbours)
+            seen["overlaps"] = research.products(*shared, as_distance=True) * exemplars.target.unit
+            return research.Solution(found, np.full(found.faces.shape, 1 / 3))
+
+    seen = {}
+    solution = style.solve(PHOTO, method=Checked(), aligned=True)
+    assert seen["gram"].diagonal(0, 1, 2) == pytest.approx(solution.costs, abs=1e-4)
+    edges, patches = solution.grid.neighbours, solution.patches() / 255
+    left, right = patches[edges.first[700], :, :, 5:], patches[edges.second[700], :, :, :5]
+    assert seen["overlaps"][700] == pytest.approx(np.square(left[:, None] - right).sum(axis=(2, 3)))
 
 
 class OwnPCA(research.PCA):
