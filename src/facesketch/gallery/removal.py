@@ -79,50 +79,54 @@ def describe_queries(database: Database, matcher: Matcher) -> None:
 def find_related(
     db: Connection, lookup: Lookup, matcher: Matcher | None, targets: Targets
 ) -> list[Related]:
-    """Photos under other IDs, and logged queries, that have the same file or a like face.
+    """What else may belong to whoever is being removed, the most alike first.
 
-    In a person's other bookings, only a copy of the same file is listed.
+    That is other copies of the same files, photos of a like face under other IDs, and logged
+    queries of a like face. Without a `matcher`, only the copies are looked for.
     """
-    photos = targets.all_photos(db)
-    going = [one for photo in photos for one in photos_where(db, "photos.number", photo)]
-    owners, files = {one.person for one in going}, {one.file_mark for one in going}
-    found: dict[tuple[int | None, int | None], Related] = {}
-    for existing in (
-        existing for file in files for existing in photos_where(db, "file_mark", file)
-    ):
-        if existing not in going:
-            person = people.id_of(db, existing.person)
-            found[existing.photo, None] = Related(SAME_FILE, 1.0, existing.photo, person)
-    if not matcher:
-        return list(found.values())
+    numbers = targets.all_photos(db)
+    going = {photo for number in numbers for photo in photos_where(db, "photos.number", number)}
+    owners, files = {photo.person for photo in going}, {photo.file_mark for photo in going}
+    copies = {copy for file in files for copy in photos_where(db, "file_mark", file)} - going
+    related = [
+        Related(SAME_FILE, 1.0, copy.photo, people.id_of(db, copy.person))
+        for copy in sorted(copies, key=lambda copy: copy.photo)
+    ]
+    vectors = rows_of(db, np.array(numbers, np.int64)).vectors
+    if not (matcher and len(vectors)):
+        return related
 
-    logged = {q: vector for q, vector in _query_vectors(db, matcher).items() if vector is not None}
-    for vector in rows_of(db, np.array(photos, np.int64)).vectors:
-        query = matcher.as_query(vector, False)
-        for photo, score in _like_photos(db, lookup, query, matcher.same_face_score):
-            if photo.person not in owners:
-                like = Related(SAME_FACE, score, photo.photo, people.id_of(db, photo.person))
-                found.setdefault((photo.photo, None), like)
-        for number, other in logged.items():
-            if (score := float(other @ query)) >= matcher.same_face_score:
-                select = "SELECT search, file_mark FROM queries WHERE number = ?"
-                search, file = db.execute(select, [number]).fetchone()
-                if file not in files and number not in targets.queries:
-                    found.setdefault((None, search), Related(SAME_FACE, score, search=search))
-    return sorted(found.values(), key=lambda one: -one.score)
+    faces, least = np.array([matcher.as_query(v, False) for v in vectors]), matcher.same_face_score
+    related += [
+        Related(SAME_FACE, score, photo.photo, people.id_of(db, photo.person))
+        for photo, score in _like_photos(db, lookup, faces, least)
+        if photo.person not in owners and photo not in copies
+    ]
+    by_search: dict[int, Related] = {}
+    for query, vector in _query_vectors(db, matcher).items():
+        if vector is not None and (score := float((faces @ vector).max())) >= least:
+            select = "SELECT search, file_mark FROM queries WHERE number = ?"
+            search, file = db.execute(select, [query]).fetchone()
+            if file not in files and query not in targets.queries:
+                by_search.setdefault(search, Related(SAME_FACE, score, search=search))
+    return sorted([*related, *by_search.values()], key=lambda item: -item.score)
 
 
 def _like_photos(
-    db: Connection, lookup: Lookup, query: np.ndarray, least: float
+    db: Connection, lookup: Lookup, faces: np.ndarray, least: float
 ) -> list[tuple[EnrolledPhoto, float]]:
-    """A search gives each person's best photo alone, and none that is held, so those are added."""
-    best = lookup.find(db, query, _MOST_PEOPLE, ())
-    alike = best.photos[best.scores >= least].tolist()
-    others = {people.owner_of(db, people.booking_of(db, photo)) for photo in alike}
-    others.update(people.with_held_bookings(db))
-    photos = {one.photo: one for person in others for one in photos_where(db, "person", person)}
+    """The photos that score at least `least` against any of `faces`, which are N×D query vectors.
+
+    A lookup gives only each person's best photo, and no held one, so those are scored here too.
+    """
+    found = (lookup.find(db, face, _MOST_PEOPLE, ()) for face in faces)
+    alike = {photo for best in found for photo in best.photos[best.scores >= least].tolist()}
+    owners = {people.owner_of(db, people.booking_of(db, photo)) for photo in alike}
+    owners.update(people.with_held_bookings(db))
+    photos = {photo.photo: photo for owner in owners for photo in photos_where(db, "person", owner)}
     rows = rows_of(db, np.array(list(photos), np.int64))
-    scored = zip(rows.photos.tolist(), rows.scores(query).tolist(), strict=True)
+    scores = [float((faces @ vector).max()) for vector in rows.vectors]
+    scored = zip(rows.photos.tolist(), scores, strict=True)
     return [(photos[photo], score) for photo, score in scored if score >= least]
 
 
