@@ -1,7 +1,7 @@
 """From an artist's files to aligned pairs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from facesketch.execution.executor import Executor
 from facesketch.faces.face import Choice, Face
 from facesketch.faces.frame import EYE_DISTANCE, EYES, HEIGHT, WIDTH, Transform
 from facesketch.faces.paper import PAPER, as_exemplar, captions, contrast_table
-from facesketch.inputs.images import Encoded, encode_image, read_image, to_grey
+from facesketch.inputs.images import Encoded, encode_image, read_image, to_grey, to_rgb
 from facesketch.inputs.listing import fetch
 
 MOST_SCALE = 5  # times the frame; scans are kept no finer than this
@@ -95,10 +95,17 @@ def read_pairs(
 ) -> tuple[list[Pair], list[str]]:
     """The pairs that could be read and aligned, and why each other one could not."""
     work = partial(_read, Choice(aligned))
-    results = [
-        result
-        for _, result in executor.attempt(work, files, "Aligning", lambda two: [*map(fetch, two)])
-    ]
-    pairs = [result for result in results if isinstance(result, Pair)]
+    # Kept in two blocks, whose memory goes back to the system when the pairs are dropped. That of
+    # thousands of small arrays would not.
+    photos = np.empty((len(files), HEIGHT, WIDTH, 3), np.uint8)
+    sketches = np.empty((len(files), HEIGHT, WIDTH), np.uint8)
+    pairs, failures = list[Pair](), list[str]()
+    results = executor.attempt(work, files, "Aligning", lambda two: [*map(fetch, two)])
+    for number, (_, result) in enumerate(results):
+        if isinstance(result, FacesketchError):
+            failures.append(result.message)
+        else:
+            photos[number], sketches[number] = to_rgb(result.photo), result.sketch
+            pairs.append(replace(result, photo=photos[number], sketch=sketches[number]))
     check_not_swapped(pairs)
-    return pairs, [result.message for result in results if isinstance(result, FacesketchError)]
+    return pairs, failures
