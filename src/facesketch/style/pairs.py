@@ -61,12 +61,14 @@ class Pair:
     def of(cls, photo: Face, sketch: Face) -> "Pair":
         framed = sketch.as_sketch()
         off = " and ".join(face.name for face in (photo, sketch) if _is_misaligned(face))
+        # The landmark network's odds are at hand, and spare nearly every pair the full test.
+        likelier_drawn = photo.landmarks.drawn > sketch.landmarks.drawn
         return cls(
             name=Path(photo.name).stem,
             photo=photo.as_photo(),
             sketch=as_exemplar(framed),
             scan=Scan.of(sketch, framed) if sketch.transform.scale < _FINE_SCAN else None,
-            swapped=photo.is_sketch and not sketch.is_sketch,
+            swapped=likelier_drawn and photo.is_sketch and not sketch.is_sketch,
             remark=off and f"{off}: the eyes are off the frame's marks",
         )
 
