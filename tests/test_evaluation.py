@@ -1,6 +1,10 @@
 import csv
 import io
+import json
+import os
 import shutil
+import subprocess
+import sys
 import threading
 import zipfile
 from functools import partial
@@ -14,10 +18,14 @@ from PIL import Image
 from skimage.metrics import structural_similarity
 
 import facesketch as fs
-from facesketch.errors import DataError
-from facesketch.evaluation import conditions, metrics, scores, variations
+from facesketch.errors import DataError, PairingError, SettingsError
+from facesketch.evaluation import cache, conditions, grey_levels, metrics, scores, wang_tang_table3
+from facesketch.evaluation.bench import Bench
 from facesketch.evaluation.datasets import Data
 from facesketch.evaluation.download import ZIPS
+from facesketch.evaluation.entrants import Entrants
+from facesketch.evaluation.report import Report
+from facesketch.execution.executor import Threads
 
 
 def results(folder):
@@ -38,6 +46,30 @@ def test_ssim_is_scikit_images():
 def test_blank_images_have_scores():
     blank = np.full((40, 40), 255, np.uint8)
     assert fs.compare(blank, blank) == pytest.approx({"ssim": 1, "fsim": 1, "scoot": 1})
+
+
+def test_compare_takes_folders_as_the_command_does(cli):
+    Path("made").mkdir()
+    shutil.copy(SKETCHES[0], "made")
+    shutil.copy(SKETCHES[0], "made/02.jpg")
+    references = SKETCHES[0].parent
+    same, other = scored = fs.compare("made", references)
+    assert scored == cli("compare", "made", references, "--json").json
+    assert same["ssim"] == pytest.approx(1) and other["ssim"] == fs.compare(*SKETCHES[:2])["ssim"]
+    mean = f"{(1 + other['ssim']) / 2:.4f}"
+    assert mean in cli("compare", "made", references).out.partition("02.jpg")[2]
+
+    shutil.copy(SKETCHES[0], "made/stranger.jpg")
+    with pytest.raises(PairingError, match="stranger"):
+        fs.compare("made", references)
+    for wrong in (("made", SKETCHES[0]), (framed(SKETCHES[0]), "made")):
+        with pytest.raises(SettingsError):
+            fs.compare(*wrong)
+
+
+def test_a_face_that_was_not_found_is_a_miss_at_every_rank():
+    matrix = np.array([[scores.NO_FACE, -0.5], [scores.NO_FACE, 0.9]])
+    assert scores.match_curve(matrix).tolist() == [50] * 10 and scores.verification(matrix) == 50
 
 
 def test_ranks_and_verification():
@@ -85,6 +117,10 @@ def test_search_on_every_set(tiny, tmp_path):
         assert [found["person", row, column] for column in ("people", "rank 1")] == [4, 100]
         assert found["person_ci95", row, "rank 1"] == 0
     assert found["person", "fs2k sketch to another photo", "among"] == 12
+    faces = json.loads((tmp_path / "out/report.json").read_text())["faces"]
+    assert {face["face"] for face in faces if face["row"] == "fs2k sketch to another photo"} == {
+        f"fs2k/{n}" for n in range(8)
+    }
     assert found["groups", "A", "hits"] == 100 and found["scenes", "scenes", "with a face"] == 1
     assert found["second_photos", "one person", "contradict"] == 0
 
@@ -92,7 +128,8 @@ def test_search_on_every_set(tiny, tmp_path):
 def test_wang_tang_on_cuhk_alone_resumes(cli, tiny):
     ran = cli("evaluate", "wang-tang", "--data", tiny, "-o", "out")
     found, page = results("out"), Path("out/report.html").read_text("utf-8")
-    assert ran.status == 0 and "CUHK pairs alone" in ran.err and "CUHK pairs alone" in page
+    assert ran.status == 0 and "cufs/cuhk alone" in ran.err and "cufs/cuhk alone" in page
+    assert "not the published set" in page and "CUHK" not in page
     assert (
         sum(key[0] == "table1" for key in found) == 18
         and sum(key[0] == "table2" for key in found) == 60
@@ -106,12 +143,11 @@ def test_wang_tang_on_cuhk_alone_resumes(cli, tiny):
         == 0
         < found["figure11", "5 iterations", "changed, %"][0]
     )
-    assert all(
-        not published for key, (_, published) in found.items() if key[0] == "table3_stand_in"
-    )
+    stand_ins = {(key[2], cell[1]) for key, cell in found.items() if key[0] == "table3_stand_in"}
+    assert stand_ins == {("Simulated occlusion", "")}
     assert "<svg" in page and "data:image/jpeg" in page and 'src="http' not in page
 
-    lost, kept, *_ = sorted(Path("out/cache").glob("*/*.png"))
+    lost, kept, *_ = sorted(Path("out/cache").rglob("*.png"))
     lost.unlink()
     stamp = kept.stat().st_mtime_ns
     assert cli("evaluate", "wang-tang", "--data", tiny, "-o", "out").status == 0
@@ -147,8 +183,9 @@ def test_other_methods_get_the_same_scores_with_paired_intervals(tiny, tmp_path)
 
 
 def test_search_on_cuhk_alone(tiny, tmp_path):
-    report = fs.evaluate("search", tiny, tmp_path)
-    assert results(tmp_path)["search", "cufs", "rank 1"][0] == 100
+    report = fs.evaluate("search", tiny, tmp_path, {"artist": tiny / "cufs/cuhk/test/sketches"})
+    for row in ("cufs", "cuhk", "cuhk, artist"):
+        assert results(tmp_path)["search", row, "rank 1"][0] == 100
     assert any("cufsf is missing" in note for note in report.missing)
 
 
@@ -172,17 +209,90 @@ def test_missing_data_is_named(tiny, tmp_path):
         )
 
 
+def test_black_borders_are_told_from_pencil():
+    sketch = framed(SKETCHES[0]).copy()
+    sketch[100:120, 90:110] = 0
+    assert not grey_levels.black_border(sketch).any()
+    sketch[:, :4] = 0
+    assert grey_levels.black_border(sketch).nonzero()[1].max() == 4
+
+
+def test_the_cache_is_keyed_on_the_data_and_the_settings(tiny, tmp_path):
+    train = Data(tiny).pairs("cuhk", "train")
+    bench, few, photos = (
+        Bench(tmp_path, Threads(), Entrants({}, "")),
+        train.pick([0, 1]),
+        train.photos,
+    )
+    for files, (pairs, photo, method, stitch) in (
+        (1, (few, photos[5], fs.MRF(), "cut")),
+        (1, (few, photos[5], fs.MRF(), "cut")),
+        (2, (few, photos[6], fs.MRF(), "cut")),
+        (3, (few, photos[5], fs.MRF(iterations=1), "cut")),
+        (4, (few, photos[5], fs.MRF(), "average")),
+        (5, (train.pick([0, 2]), photos[5], fs.MRF(), "cut")),
+    ):
+        bench.synthesize(pairs, [photo], "sketch", method, stitch)
+        assert len(list(tmp_path.rglob("*.png"))) == files
+
+
+def test_a_changed_weight_or_source_file_misses_the_cache(tmp_path):
+    copy = tmp_path / "site/facesketch"
+    shutil.copytree(cache.PACKAGE, copy, ignore=shutil.ignore_patterns("__pycache__"))
+
+    def folder_of_a_new_run(before=""):
+        code = f"from facesketch.evaluation.cache import *\n{before}\nprint(cache_folder(Path()))"
+        environment = os.environ | {"PYTHONPATH": str(copy.parent)}
+        return subprocess.check_output([sys.executable, "-c", code], env=environment)
+
+    folders = [folder_of_a_new_run()]
+    assert folder_of_a_new_run() == folders[0]
+    for name in ("assets/guide-sketch.onnx", "synthesis/mrf.py"):
+        # The first run is a notebook's, which still holds what it loaded before the change.
+        folders.append(folder_of_a_new_run(f"open(PACKAGE / {name!r}, 'ab').write(b' ')"))
+        folders.append(folder_of_a_new_run())
+    assert len(set(folders)) == 5
+
+
+def test_table_3_on_small_photos(tiny, tmp_path):
+    """The second to fourth photos of a person are the neutral one, and the rest are blank."""
+    shutil.copytree(tiny / "cufs/cuhk", tmp_path / "cufs/ar")
+    for name in ("cufs/cuhk", "ar-sessions"):
+        (tmp_path / name).mkdir()
+    rows = ["person,cufs_part,cufs_stem", "stranger,,"]
+    for split, stems in (("test", range(15, 19)), ("train", range(1, 9))):
+        for stem in (f"{n:02}" for n in stems):
+            rows.append(f"p{stem},{split},{stem}")
+            photo = Image.open(tiny / f"cufs/cuhk/{split}/photos/{stem}.png").convert("L")
+            small = photo.resize((43, 60), box=(46.75, 69.25, 154.25, 219.25))
+            for number in range(2, 8):
+                picture = small if number < 5 else Image.new("L", small.size, 90)
+                picture.save(tmp_path / f"ar-sessions/p{stem}-{number:02}.png")
+    (tmp_path / "ar-sessions/people.csv").write_text("\n".join(rows))
+    report, bench = Report(""), Bench(tmp_path / "cache", Threads(), Entrants({}, ""))
+    wang_tang_table3.run(bench, Data(tmp_path), report)
+    table = report.tables[0]
+    assert "8 training and 4 test people" in table.about and "small" in table.about
+    assert list(table.faces) == [f"ar-sessions/p{n}" for n in range(15, 19)]
+    found = {
+        key[1]: (c.ours, c.published)
+        for key, c in table.cells.items()
+        if key[0] == "Euclidean, photo query"
+    }
+    assert found == {"Lighting": (0, 51.1), "Expression": (100, 66.7)}
+
+
 def test_ar_photos_are_read_under_their_own_names(tiny, tmp_path):
     pairs = Data(tiny).pairs("cuhk", "test").pick(range(8))
     for person, photo in enumerate(pairs.photos[::-1], 1):
         for number in (1, 2, 3, 4, 5, 6, 7, 8, 11):
             changed = {5: conditions.dark, 8: conditions.sunglasses}.get(number, np.copy)(photo)
             Image.fromarray(changed).save(tmp_path / f"M-{person:03}-{number:02}.bmp")
-    varied = variations._from_ar(tmp_path, pairs)
-    assert [len(some) for some in varied.photos.values()] == [3, 3, 2]
-    assert np.abs(varied.photos["Lighting"][0] - pairs.photos * 0.4).mean() < 3
+    varied = wang_tang_table3._full_size(tmp_path, pairs)
+    assert [len(some) for some in varied.galleries.values()] == [3, 3, 2]
+    assert np.abs(varied.galleries["Lighting"][0] - pairs.photos * 0.4).mean() < 3
     with pytest.raises(DataError, match="m-001-05"):
-        variations._from_ar(tiny, pairs)
+        wang_tang_table3._full_size(tiny, pairs)
 
 
 @pytest.fixture

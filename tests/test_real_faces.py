@@ -1,42 +1,70 @@
-"""Floors on the research sets. They run when FACESKETCH_DATA names the data."""
+"""Floors on real faces. They run when FACESKETCH_DATA names the data.
+
+No floor is on a test folder, so that the test scores cannot steer development. The faces are the
+tenth of each train folder that `training.data` sets aside for validation. No shipped network was
+fitted to them, but they did help to choose its settings, and the matcher's chances were counted on
+them. So these floors catch regressions, and their values are not results.
+"""
 
 import csv
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 from helpers import difference
 
 import facesketch as fs
-from facesketch.evaluation import conditions, other_day, scores
-from facesketch.evaluation.bench import Bench
+from facesketch.evaluation import conditions, large_sets, scores
 from facesketch.evaluation.datasets import Data
-from facesketch.evaluation.metrics import ssim
-from facesketch.evaluation.report import Report
+from facesketch.evaluation.framing import eye_error
 from facesketch.evaluation.searcher import Searcher
 from facesketch.execution.executor import Threads
+from facesketch.execution.threads import each
 from facesketch.faces.face import Choice
-from facesketch.inputs.images import read_image, to_grey
+from facesketch.faces.pairing import pair_folders
+from facesketch.inputs.images import read_image
 from facesketch.recognition.matchers import builtin_matcher
+from facesketch.style.pairs import read_pairs
+from training.data import training_pairs
 
 
-def each(work, items):
-    return list(Threads().map(work, list(items), ""))
+def set_aside(data, source):
+    """The validation pairs of one set."""
+    return [pair for pair in training_pairs(data) if pair.validation and pair.source == source]
 
 
 @pytest.fixture(scope="module")
 def cuhk(data):
-    train = data / "cufs/cuhk/train"
-    return fs.Style.train(train / "photos", train / "sketches", aligned=True)
+    """CUHK's train folder, as the pairs that a style may learn from and the validation pairs."""
+    pairs = Data(data).pairs("cuhk", "train")
+    names = [f"cuhk/{pair.photo.path.stem}" for pair in set_aside(data, "cufs/cuhk")]
+    aside = np.isin(pairs.names, names)
+    return pairs.pick(np.flatnonzero(~aside)), pairs.pick(np.flatnonzero(aside))
 
 
 @pytest.fixture(scope="module")
-def test(data):
-    return Data(data).pairs("cuhk", "test")
+def artist(cuhk):
+    return cuhk[0].style()
 
 
-def mean_ssim(draw, sources, targets, **settings):
-    made = each(lambda source: np.asarray(draw(source, aligned=True, **settings)), sources)
-    return np.mean([ssim(to_grey(a), to_grey(b)) for a, b in zip(made, targets, strict=True)])
+@pytest.fixture(scope="module")
+def validation(cuhk):
+    return cuhk[1]
+
+
+@pytest.fixture(scope="module")
+def searcher():
+    return Searcher(Threads(), builtin_matcher())
+
+
+def mean_scores(draw, sources, targets, **settings):
+    """SSIM, FSIM and Scoot."""
+
+    def score(pair):
+        return list(fs.compare(draw(pair[0], aligned=True, **settings), pair[1]).values())
+
+    return np.mean(each(score, list(zip(sources, targets, strict=True))), axis=0)
 
 
 def test_metrics_match_the_reference_scores(data):
@@ -47,89 +75,69 @@ def test_metrics_match_the_reference_scores(data):
 
 
 @pytest.mark.parametrize(
-    ("method", "to_sketch", "to_photo"),
-    [("mrf", 0.60, 0.65), ("mwf", 0.625, 0.69)],
+    ("settings", "to_sketch", "to_photo"),
+    [
+        ({"method": "mrf", "stitch": "average"}, (0.677, 0.767, 0.65), (0.714, 0.804)),
+        ({"method": "mwf", "stitch": "average"}, (0.71, 0.771, 0.60), (0.766, 0.819)),
+        ({"method": "guided"}, (0.715, 0.802, 0.70), (0.78, 0.827)),
+    ],
+    ids=["mrf", "mwf", "guided"],
 )
-def test_ssim_on_cuhk(cuhk, test, method, to_sketch, to_photo):
-    assert (
-        mean_ssim(cuhk.sketch, test.photos, test.sketches, method=method, stitch="average")
-        >= to_sketch
-    )
-    assert (
-        mean_ssim(cuhk.photo, test.sketches, test.photos, method=method, stitch="average")
-        >= to_photo
-    )
-
-
-def test_guided_on_cuhk(cuhk, test):
-    def means(draw, sources, targets):
-        pairs = zip(sources, targets, strict=True)
-        scored = each(lambda two: fs.compare(draw(two[0], aligned=True), two[1]), pairs)
-        return np.mean([[one["ssim"], one["fsim"], one["scoot"]] for one in scored], axis=0)
-
-    assert all(means(cuhk.sketch, test.photos, test.sketches) >= [0.64, 0.75, 0.54])
-    assert all(means(cuhk.photo, test.sketches, test.photos)[:2] >= [0.71, 0.80])
+def test_synthesis(artist, validation, settings, to_sketch, to_photo):
+    photos, sketches = validation.photos, validation.sketches
+    assert all(mean_scores(artist.sketch, photos, sketches, **settings) >= to_sketch)
+    assert all(mean_scores(artist.photo, sketches, photos, **settings)[:2] >= to_photo)
 
 
 @pytest.mark.parametrize(
     "change", [conditions.dark, conditions.lit_from_left, conditions.tinted, conditions.cluttered]
 )
-def test_guided_holds_outside_the_studio(cuhk, test, change):
-    photos, sketches = test.photos[::3], test.sketches[::3]
-    assert (
-        mean_ssim(cuhk.sketch, photos, sketches)
-        - mean_ssim(cuhk.sketch, map(change, photos), sketches)
-        <= 0.015
+def test_guided_holds_outside_the_studio(artist, validation, change):
+    plain, changed = (
+        mean_scores(artist.sketch, photos, validation.sketches)[0]
+        for photos in (validation.photos, map(change, validation.photos))
     )
+    assert plain - changed <= 0.015
 
 
 @pytest.mark.parametrize("strategy", ["sketch", "photo"])
-def test_the_papers_search_on_cuhk(cuhk, data, strategy, tmp_path):
-    with fs.Gallery(tmp_path / "g", matcher=cuhk.matcher(strategy)) as gallery:
-        gallery.enroll(data / "cufs/cuhk/test/photos", aligned=True)
-        files = Data(data).files("cuhk", "test")
-        assert (
-            sum(
-                each(
-                    lambda two: (
-                        gallery.search(two[1], 1, aligned=True)[0].source == str(two[0].absolute())
-                    ),
-                    files,
-                )
-            )
-            >= 93
-        )
+def test_the_papers_search(data, strategy, tmp_path):
+    """No shipped weight takes part, so half of the train folder can be set aside."""
+    files = Data(data).files("cuhk", "train")
+    style = fs.Style.learn(read_pairs(files[::2], True, Threads())[0], strategy)
+    with fs.Gallery(tmp_path / "g", matcher=style.matcher(strategy)) as gallery:
+        gallery.enroll([photo for photo, _ in files[1::2]], aligned=True)
+
+        def comes_first(pair):
+            return gallery.search(pair[1], 1, aligned=True)[0].source == str(pair[0].absolute())
+
+        assert sum(each(comes_first, files[1::2])) >= 42
 
 
-def test_eyes_and_the_built_in_matcher_on_cufsf(data):
-    published, matcher = Data(data).published_eyes("test"), builtin_matcher()
+def test_eyes_and_the_built_in_matcher_on_cufsf(data, searcher):
+    """The validation people are sought among all 299, of whom the others were trained on."""
+    aside = set_aside(data, "cufsf")
+    others = [one for one in training_pairs(data) if one.source == "cufsf" and not one.validation]
+    photos = searcher.photos([pair.photo.path for pair in aside + others])
+    sketches = searcher.sketches([pair.sketch.path for pair in aside])
+    for found, side in ((photos[: len(aside)], "photo"), (sketches, "sketch")):
+        published = np.array([getattr(pair, side).eyes for pair in aside])
+        assert eye_error(found.eyes, published).max() <= 0.1
+    matrix = sketches.scores(photos)
+    assert scores.rank_one(matrix) >= 96 and scores.verification(matrix) >= 96
 
-    def look(file):
-        face, eyes = Choice().only(file), published[file]
-        miss = np.linalg.norm(face.eyes - eyes, axis=1).max() / np.linalg.norm(eyes[1] - eyes[0])
-        vector = matcher.embed(face, drawn := file.parent.name == "sketches")
-        return miss, matcher.as_query(vector, True) if drawn else vector
-
-    vectors = []
-    for files in zip(*Data(data).files("cufsf", "test"), strict=True):
-        misses, found = zip(*each(look, files), strict=True)
-        assert np.mean(np.array(misses) <= 0.1) >= 0.98
-        vectors.append(np.array(found))
-    assert (
-        scores.rank_one(vectors[1] @ vectors[0].T) >= 97
-        and scores.verification(vectors[1] @ vectors[0].T) >= 97
-    )
+    frames = [fs.align(pair.sketch.path).as_sketch() for pair in aside]
+    faxes = searcher.frames(frames, True, conditions.faxed)
+    assert scores.rank_one(faxes @ photos.vectors.T) >= 90
 
 
-def test_sketches_find_their_people_two_weeks_later_and_after_a_fax(data, tmp_path):
-    sets = Data(data)
-    searcher = Searcher(Bench(sets, tmp_path, Threads(), {}), builtin_matcher())
-    table = Report("").table("", "")
-    other_day.put_ar_sessions(table, searcher)
-    assert table.cells["ar sketch to two weeks later", "rank 1"].ours >= 75
-    pairs = sets.pairs("cufsf", "test")
-    faxes = searcher.frames(pairs.sketches, True, conditions.faxed)
-    assert scores.rank_one(faxes @ searcher.frames(pairs.photos, False).T) >= 86
+def test_sketches_find_their_people_two_weeks_later(data, searcher):
+    """These people's later photos, though not their sketches, shaped the matcher's projection."""
+    galleries, sketches, mates = large_sets.ar_two_weeks_later(Data(data), "train")
+    aside = np.isin(sketches, [pair.sketch.path for pair in set_aside(data, "cufs/ar")])
+    queries = searcher.sketches(np.array(sketches)[aside].tolist())
+    firsts = [queries.scores(searcher.photos(files)).argmax(axis=1) for files in galleries]
+    assert np.mean(firsts == mates[aside]) >= 0.85
 
 
 def test_turned_sketches_and_photos_give_the_upright_face(data):
@@ -139,21 +147,24 @@ def test_turned_sketches_and_photos_give_the_upright_face(data):
         faces = (Choice().only(np.rot90(image, turns)) for turns in (0, 1 + number % 3))
         return difference(*(face.as_sketch() for face in faces))
 
-    files = [file for pair in Data(data).files("cufsf", "test")[::6] for file in pair]
-    assert max(each(differs, enumerate(files))) < 15
+    files = [one.path for pair in set_aside(data, "cufsf") for one in (pair.photo, pair.sketch)]
+    assert max(each(differs, list(enumerate(files)))) < 15
 
 
 def test_training_on_uncropped_files_under_their_published_names(cli, data):
-    raw, test = data / "cuhk-uncropped", data / "cuhk-as-published/test"
-    assert (
-        cli(
-            "train", raw / "photos", raw / "sketches", "-o", "cuhk.style", "--strategy", "photo"
-        ).status
-        == 0
+    """Half of the training people make the style, and the other half's crops are searched."""
+    raw, cropped = (
+        pair_folders(folder / "photos", folder / "sketches").pairs
+        for folder in (data / "cuhk-uncropped", data / "cuhk-as-published/train")
     )
-    assert cli("enroll", "g", test / "photos", "--style", "cuhk.style").status == 0
-    found = cli("search", "g", *sorted((test / "sketches").iterdir())[::4], "--json").json
-    assert (
-        sum(one["candidates"][0]["source"].endswith(one["input"][-16:-8] + ".jpg") for one in found)
-        >= 23
-    )
+    for kind, files in zip(("photos", "sketches"), zip(*raw[::2], strict=True), strict=True):
+        Path(kind).mkdir()
+        for file in files:
+            shutil.copy(file, kind)
+    assert cli("train", "photos", "sketches", "-o", "cuhk.style", "--strategy", "photo").status == 0
+    photos, sketches = zip(*cropped[1::2], strict=True)
+    assert not {photo.stem.lower() for photo in photos} & {photo.stem for photo, _ in raw[::2]}
+    assert cli("enroll", "g", *photos, "--style", "cuhk.style").status == 0
+    found = cli("search", "g", *sketches[::2], "--json").json
+    firsts = np.array([Path(one["candidates"][0]["source"]).name for one in found])
+    assert np.sum(firsts == [photo.name for photo in photos[::2]]) >= 20

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from facesketch.cases.cases import Cases as Cases
     from facesketch.errors import FacesketchError as FacesketchError
+    from facesketch.evaluation.comparison import compare as compare
     from facesketch.evaluation.evaluate import evaluate as evaluate
-    from facesketch.evaluation.metrics import compare as compare
     from facesketch.execution.cluster import Cluster as Cluster
     from facesketch.faces.face import align as align
     from facesketch.gallery.gallery import Gallery as Gallery
@@ -44,7 +44,7 @@ _HOMES = {
     "Style": "style.style",
     "align": "faces.face",
     "appearance_vector": "recognition.vectors",
-    "compare": "evaluation.metrics",
+    "compare": "evaluation.comparison",
     "embed": "recognition.vectors",
     "evaluate": "evaluation.evaluate",
     "fit_matcher": "style.matching",

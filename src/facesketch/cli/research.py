@@ -1,4 +1,4 @@
-"""`data`, `compare` and `evaluate`."""
+"""The researcher's commands: `data`, `compare` and `evaluate`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +13,7 @@ from facesketch.cli.console import (
     print_line,
     print_message,
     print_passed_over,
+    print_table,
     working,
 )
 from facesketch.errors import FacesketchError, SettingsError
@@ -42,86 +43,87 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Score results against references by SSIM, FSIM and Scoot."""
-    import numpy as np
+    from statistics import fmean
 
-    from facesketch.evaluation import metrics
+    from facesketch.evaluation.comparison import compare_images, pair_results
+    from facesketch.evaluation.metrics import METRICS
     from facesketch.execution.executor import Threads
-    from facesketch.faces.pairing import pair_files
-    from facesketch.inputs.listing import list_files, list_images
-
-    def shown(name: object, values: Any) -> None:
-        print_line(
-            "  ".join(
-                [*(f"{m} {v:.4f}" for m, v in zip(metrics.METRICS, values, strict=True)), str(name)]
-            )
-        )
 
     with working() as failures:
-        pairs = [(results, references)]
-        if references.is_dir():
-            listing = list_files(results)
-            print_passed_over(listing.passed_over, list_passed_over)
-            files = listing.files
-            roots = results if results.is_dir() else results.parent, references
-            pairs = pair_files(files, list_images(references), roots).pairs
-            paired = {result for result, _ in pairs}
-            failures.extend(
-                f"{one}: no one reference has its name" for one in files if one not in paired
-            )
-        elif results.is_dir():
-            raise SettingsError(f"{results} is a folder, so {references} must be one too")
-        done = []
-        for pair, scores in Threads().attempt(lambda two: metrics.compare(*two), pairs, "Scoring"):
+        pairing, done = pair_results(results, references), {}
+        print_passed_over(pairing.passed_over, list_passed_over)
+        failures.extend(pairing.problems)
+        for (file, _), scores in Threads().attempt(compare_images, pairing.pairs, "Scoring"):
             if isinstance(scores, FacesketchError):
                 failures.add(scores)
-                continue
-            done.append(list(scores.values()))
-            if as_json:
-                print_json({"input": str(pair[0]), **scores})
+            elif as_json:
+                print_json({"input": str(file), **scores})
             else:
-                shown(pair[0], done[-1])
-        if len(done) > 1 and not as_json:
-            shown(f"mean of {len(done)}", np.mean(done, axis=0))
+                done[str(file)] = scores
+        if len(done) > 1:
+            means = {metric: fmean(one[metric] for one in done.values()) for metric in METRICS}
+            done[f"mean of {len(done)}"] = means
+        if done:
+            rows = [(*(f"{v:.4f}" for v in one.values()), name) for name, one in done.items()]
+            print_table([(*METRICS, "input"), *rows])
 
 
 def evaluate(
-    protocol: Annotated[str, Argument(help="wang-tang, zhou, synthesis or search.")],
+    protocol: Annotated[str, Argument(help="synthesis, search, wang-tang or zhou.")],
     out: Annotated[Path, Option("--out", "-o", help="The folder for the report.")],
-    data: Annotated[Path | None, Option(help="By default, where the data command puts it.")] = None,
+    data: Annotated[
+        Path | None,
+        Option(
+            help="Your own {train,test}/{photos,sketches}, or the published sets. By default, "
+            "where the data command puts them."
+        ),
+    ] = None,
     results: Annotated[
         list[str] | None,
-        Option(metavar="NAME=DIR", help="Your own method's outputs, or NAME=module:function."),
+        Option(
+            metavar="NAME=DIR",
+            help="Your own method's outputs, NAME=module:function, or for search NAME=MATCHER.",
+        ),
     ] = None,
     recogniser: options.RecogniserFile = None,
+    aligned: options.Aligned = False,
     overwrite: Overwrite = False,
     cluster: options.ClusterAddress = None,
 ) -> None:
-    """Rerun a paper's experiments, and set our figures beside theirs."""
+    """Score synthesis or search on a data set, or rerun a paper's experiments."""
     from facesketch.evaluation.download import default_folder
     from facesketch.evaluation.evaluate import evaluate
 
     entrants = dict(map(_entrant, results or []))
+    if len(entrants) < len(results or []):
+        raise SettingsError("give each of --results a name of its own")
     with working():
-        evaluate(
+        report = evaluate(
             protocol,
             data or default_folder(),
             out,
             entrants,
             options.cluster_at(cluster),
             recogniser,
+            aligned=aligned,
             overwrite=overwrite,
         )
-    print_message(f"Wrote {out / 'report.html'} and {out / 'results.csv'}")
+    first = report.tables[0]
+    print_line(first.title)
+    print_table(first.as_text())
+    print_message(f"Wrote {out / 'report.html'}, with report.json and results.csv beside it")
 
 
 def _entrant(text: str) -> tuple[str, Any]:
+    """From `NAME=PATH` or `NAME=module:function`, the name and the path or the function."""
     import pkgutil
     import re
 
     name, _, where = text.partition("=")
     if not (name and where):
         raise SettingsError(f"--results takes NAME=DIR, not {text!r}")
-    if Path(where).is_dir() or not re.fullmatch(r"[\w.]{2,}:\w+", where):
+    # A module's name needs two characters here, so that a Windows path like C:out stays a path.
+    if Path(where).exists() or not re.fullmatch(r"[\w.]{2,}:\w+", where):
         return name, Path(where)
     try:
         return name, pkgutil.resolve_name(where)

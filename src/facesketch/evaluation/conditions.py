@@ -1,4 +1,8 @@
-"""Simulated changes to faces, which are aligned unless they are given as a `Face`."""
+"""Simulated changes to faces: other light, worse pictures, and parts hidden.
+
+A `Change` takes a uint8 image in the 200×250 frame and returns one like it; positions are in the
+frame's pixels. The obstructions at the end take a `Face` in its own image instead.
+"""
 
 from collections.abc import Callable
 
@@ -12,37 +16,35 @@ from facesketch.faces.paper import stretch_contrast
 from facesketch.inputs.images import Encoded, encode_image, read_image, to_bytes, to_rgb
 
 Change = Callable[[np.ndarray], np.ndarray]
-_MASK_COLOURS = (150, 190, 225), (240, 240, 240), (25, 25, 25)
+_MASK_COLOURS = (150, 190, 225), (240, 240, 240), (25, 25, 25)  # light blue, white and black
+_PAINT = 200.0  # the grey level that hides the face, or all but the face
+_FOREHEAD, _FACE_MARGIN = 10, 4  # pixels above the brows, and around the landmarks
+_NOISE = 12  # its standard deviation in grey levels
+_FAX_THRESHOLD = 185  # the grey level above which a fax is white
 
 
-def _times(image: np.ndarray, gain: np.ndarray) -> np.ndarray:
+def _multiplied(image: np.ndarray, gain: np.ndarray) -> np.ndarray:
     return to_bytes(image * (gain if image.ndim == 2 else gain[..., None]))
 
 
-def _over(image: np.ndarray, share: np.ndarray, cover: np.ndarray | float) -> np.ndarray:
-    share = cv2.GaussianBlur(share.astype(np.float32), (0, 0), 1)
-    return to_bytes(
-        image + (share if image.ndim == 2 else share[..., None]) * (cover - image * 1.0)
-    )
+def _painted(image: np.ndarray, mask: np.ndarray, paint: np.ndarray | float) -> np.ndarray:
+    """The image with `paint` wherever the H×W `mask` is set, and a soft edge between them."""
+    alpha = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 1)
+    alpha = alpha if image.ndim == 2 else alpha[..., None]
+    return to_bytes(image + alpha * (paint - image.astype(float)))
 
 
 def dark(photo: np.ndarray) -> np.ndarray:
     return to_bytes(photo * 0.4)
 
 
-def bright(photo: np.ndarray) -> np.ndarray:
-    return to_bytes(photo * 1.4 + 10)
-
-
 def lit_from_left(photo: np.ndarray) -> np.ndarray:
-    return _times(photo, np.interp(np.arange(WIDTH), [50, 150], [1.1, 0.3])[None])
-
-
-def lit_from_right(photo: np.ndarray) -> np.ndarray:
-    return lit_from_left(photo[:, ::-1])[:, ::-1]
+    """The light falls from 110% to 30% across the face."""
+    return _multiplied(photo, np.interp(np.arange(WIDTH), [50, 150], [1.1, 0.3])[None])
 
 
 def tinted(photo: np.ndarray) -> np.ndarray:
+    """An orange cast, as under a tungsten lamp."""
     return to_bytes(photo * np.array([1.0, 0.8, 0.55]))
 
 
@@ -54,7 +56,8 @@ def cluttered(photo: np.ndarray) -> np.ndarray:
         cv2.resize(one, (WIDTH, HEIGHT), interpolation=cv2.INTER_NEAREST) for one in tiles
     )
     red, _, blue = photo.transpose(2, 0, 1).astype(int)
-    return _over(photo, (blue > red + 25) & (blue > 110), 0.65 * wide + 0.35 * fine)
+    wall = (blue > red + 25) & (blue > 110)
+    return _painted(photo, wall, 0.65 * wide + 0.35 * fine)
 
 
 def sunglasses(photo: np.ndarray) -> np.ndarray:
@@ -62,13 +65,13 @@ def sunglasses(photo: np.ndarray) -> np.ndarray:
     for x in (73, 127):
         cv2.ellipse(lenses, (x, 127), (24, 16), 0, 0, 360, 1, -1)
     lenses[119:123, 45:155] = 1
-    return _over(photo, lenses, 20.0)
+    return _painted(photo, lenses, 20.0)
 
 
 def scarf(photo: np.ndarray) -> np.ndarray:
     cloth = np.zeros((HEIGHT, WIDTH), np.uint8)
     cv2.ellipse(cloth, (100, 225), (85, 58), 0, 0, 360, 1, -1)
-    return _over(photo, cloth, 45.0)
+    return _painted(photo, cloth, 45.0)
 
 
 def blurred(image: np.ndarray) -> np.ndarray:
@@ -82,7 +85,7 @@ def small(image: np.ndarray) -> np.ndarray:
 
 
 def noisy(image: np.ndarray) -> np.ndarray:
-    return to_bytes(image + np.random.default_rng(int(image.sum())).normal(0, 12, image.shape))
+    return to_bytes(image + np.random.default_rng(int(image.sum())).normal(0, _NOISE, image.shape))
 
 
 def compressed(image: np.ndarray) -> np.ndarray:
@@ -90,26 +93,28 @@ def compressed(image: np.ndarray) -> np.ndarray:
 
 
 def faint(sketch: np.ndarray) -> np.ndarray:
+    """A quarter of the contrast, on grey paper."""
     return to_bytes(150 + sketch * 0.25)
 
 
 def faxed(sketch: np.ndarray) -> np.ndarray:
-    return np.where(stretch_contrast(sketch) > 185, 255, 0).astype(np.uint8)
+    """Reduced to black and white."""
+    return np.where(stretch_contrast(sketch) > _FAX_THRESHOLD, 255, 0).astype(np.uint8)
 
 
-def _face(image: np.ndarray, margin: int) -> np.ndarray:
-    """Inside the outline from above the brows to the chin, grown by `margin`."""
-    inside = face_mask(Face(image).frame_landmarks, (WIDTH, HEIGHT), forehead=10)
-    return cv2.dilate(inside, np.ones((2 * margin + 1,) * 2))
+def _face_region(image: np.ndarray) -> np.ndarray:
+    """H×W, 1 inside the outline from above the brows to the chin."""
+    inside = face_mask(Face(image).frame_landmarks, (WIDTH, HEIGHT), _FOREHEAD)
+    return cv2.dilate(inside, np.ones((2 * _FACE_MARGIN + 1,) * 2))
 
 
 def face_only(image: np.ndarray) -> np.ndarray:
     """Hair, ears, clothes and background painted over."""
-    return _over(image, 1 - _face(image, 4), 200.0)
+    return _painted(image, 1 - _face_region(image), _PAINT)
 
 
 def without_face(image: np.ndarray) -> np.ndarray:
-    return _over(image, _face(image, 4), 200.0)
+    return _painted(image, _face_region(image), _PAINT)
 
 
 def with_a_mask(face: Face) -> tuple[np.ndarray, np.ndarray]:
@@ -136,6 +141,7 @@ def cut_at_the_brows(face: Face) -> tuple[np.ndarray, np.ndarray]:
     return face.image[edge:], face.eyes - [0, edge]
 
 
+# Each returns the changed image, and the true eyes in it as 2×2 (x, y).
 OBSTRUCTIONS = {
     "a painted mask": with_a_mask,
     "cut at the eye": cut_at_the_eye,

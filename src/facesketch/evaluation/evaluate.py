@@ -6,13 +6,15 @@ from pathlib import Path
 
 from facesketch.errors import DataError, SettingsError
 from facesketch.evaluation import search, synthesis, wang_tang, zhou
-from facesketch.evaluation.bench import Bench, Entrant
+from facesketch.evaluation.bench import Bench
+from facesketch.evaluation.cache import cache_folder
 from facesketch.evaluation.datasets import SPLITS, Data
+from facesketch.evaluation.entrants import Entrant, Entrants
+from facesketch.evaluation.own_set import OwnSet
 from facesketch.evaluation.report import FILES, Report
 from facesketch.execution.executor import Executor, Threads
 from facesketch.files import PathLike
 from facesketch.outputs import check_output, origin_of
-from facesketch.portrait.methods import METHODS
 from facesketch.recognition.own_recogniser import with_recogniser
 
 log = logging.getLogger("facesketch")
@@ -22,6 +24,7 @@ PROTOCOLS = {
     "synthesis": synthesis.run,
     "search": search.run,
 }
+_OWN_SET_PROTOCOLS = {"synthesis": synthesis.run_on_own_set, "search": search.run_on_own_set}
 
 
 def evaluate(
@@ -32,39 +35,67 @@ def evaluate(
     executor: Executor | None = None,
     recogniser: PathLike | None = None,
     *,
+    aligned: bool = False,
     overwrite: bool = False,
 ) -> Report:
-    """Run `protocol` on the sets in `data`, and write `results.csv` and `report.html` to `out`.
+    """Run a protocol, and write `report.html`, `report.json` and `results.csv` to `out`.
 
-    `results` enters other methods by name: each is a folder of outputs, or a function from a photo
-    and the training `Pairs` to a sketch. What is synthesized stays in `out/cache` for a rerun.
-    `recogniser` is an ONNX model that the search protocol adds to the built-in matcher.
-    Unless `overwrite` is set, only an earlier, unedited report is replaced.
+    protocol: "synthesis", "search", or a paper's experiments, "wang-tang" or "zhou".
+    data: the folder of published sets. The first two protocols also take your own set, which is
+        any folder of `{train,test}/{photos,sketches}`.
+    results: other methods to score beside ours, by name. Each is a folder of outputs, or a function
+        `draw(photo, training)` that returns a sketch. Search also takes a matcher, a matcher's
+        file, or a function `score(sketches, photos, training)` that returns a matrix of scores.
+    recogniser: an ONNX model that the search protocol adds to the built-in matcher.
+    aligned: take your own set's pictures as the 200×250 frame, and seek no face in them.
+    overwrite: replace those three files even if they are not an earlier, unedited report.
+
+    What our methods draw stays in `out/cache`, and is reused while the data, the settings, the code
+    and the weights are the same.
     """
-    results = results or {}
     if protocol not in PROTOCOLS:
         raise SettingsError(f"unknown protocol {protocol!r}; choose from {', '.join(PROTOCOLS)}")
-    if results and protocol == "search":
-        raise SettingsError("other methods' results go with synthesis, zhou or wang-tang")
     if recogniser and protocol != "search":
         raise SettingsError("a recogniser goes with the search protocol")
-    for name, entrant in results.items():
-        if name.casefold() in METHODS:
-            raise SettingsError(f"{name!r} is one of our methods; give yours another name")
-        if not callable(entrant) and not Path(entrant).is_dir():
-            raise DataError("no such folder of results", entrant)
     origin = origin_of("evaluate")
     for name in FILES:
         check_output(Path(out) / name, origin, overwrite=overwrite)
-    sets = Data(Path(data))
-    for name in ["cuhk"] if protocol == "zhou" else sets.cufs:
-        for split in SPLITS:
-            sets.files(name, split)  # so that a gap stops the run now, and not minutes in
+    sets = _open(Path(data), protocol, aligned)
+    entrants = Entrants(results or {}, sets.name if isinstance(sets, OwnSet) else "cuhk")
+    if protocol != "search" and (searchers := [*entrants.scorers, *entrants.matchers]):
+        raise SettingsError(f"{searchers[0]!r} draws nothing, so it goes with the search protocol")
     matcher = with_recogniser(recogniser) if recogniser else None
-    bench = Bench(sets, Path(out) / "cache", executor or Threads(), results, matcher)
-    report = PROTOCOLS[protocol](bench)
-    report.missing = sets.notes
-    for note in sets.notes:
-        log.warning("%s", note)
+    bench = Bench(cache_folder(Path(out)), executor or Threads(), entrants, matcher)
+
+    if isinstance(sets, OwnSet):
+        report = _OWN_SET_PROTOCOLS[protocol](bench, sets)
+        report.skipped = sets.skipped
+    else:
+        report = PROTOCOLS[protocol](bench, sets)
+    report.missing = sets.cautions + [
+        f"{name} is not scored: its folder has no result under a test photo's name."
+        for name in sorted(entrants.unused)
+    ]
+    for message in report.skipped + report.missing:
+        log.warning("%s", message)
     report.write(Path(out), origin, overwrite)
     return report
+
+
+def _open(folder: Path, protocol: str, aligned: bool) -> Data | OwnSet:
+    if OwnSet.is_at(folder) and not (folder / "cufs/cuhk").is_dir():
+        if protocol not in _OWN_SET_PROTOCOLS:
+            raise DataError(
+                f"{protocol} reruns a paper on the published sets, which facesketch data fetches; "
+                "a set of your own takes synthesis or search",
+                folder,
+            )
+        return OwnSet(folder, aligned)
+    data = Data(folder)
+    if aligned:
+        raise SettingsError("aligned goes with a set of your own; the published ones are known")
+    data.check_cuhk()
+    for name in ["cuhk"] if protocol == "zhou" else data.cufs:
+        for split in SPLITS:
+            data.files(name, split)  # so that a gap stops the run now, and not minutes in
+    return data

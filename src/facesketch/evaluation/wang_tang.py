@@ -1,27 +1,35 @@
-"""The recognition tables of Wang and Tang (TPAMI 2009)."""
+"""The recognition tables of Wang and Tang (TPAMI 2009).
 
-from collections.abc import Callable
+The paper splits CUFS in three. Subset I trains the synthesis, subset II trains the classifiers, and
+subset III is the test. MRF_SS turns the gallery's photos into sketches, and MRF_SP turns the query
+into a photo.
+"""
+
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from facesketch.evaluation import variations, wang_tang_figures
-from facesketch.evaluation.bench import WEIGHTS, Bench, Images
-from facesketch.evaluation.datasets import Pairs
+from facesketch.evaluation import wang_tang_figures, wang_tang_table3
+from facesketch.evaluation.bench import WEIGHTS_NOTE, Bench
+from facesketch.evaluation.datasets import Data, Images, Pairs, vectors_of
 from facesketch.evaluation.graph_matching import Graph, match_graphs
-from facesketch.evaluation.report import Curves, Report
-from facesketch.evaluation.scores import distance_scores, match_curve
+from facesketch.evaluation.report import Curves, Report, Table
+from facesketch.evaluation.scores import distance_scores, match_curve, rank_one, ranks
 from facesketch.faces.paper import stretch_contrast
 from facesketch.recognition.appearance import appearance, pixels, shape_and_texture
 from facesketch.recognition.classifiers import PCA
 from facesketch.recognition.synthesis_matcher import fit_on_pairs
-from facesketch.synthesis.direction import Direction
+from facesketch.synthesis.direction import Direction, Method
 from facesketch.synthesis.eigen import Eigen
 from facesketch.synthesis.lle import LLE
 from facesketch.synthesis.mrf import MRF
 
-DRAWS = 5
+DRAWS = 5  # random choices of subset III
+_SUBSET_I_SHARE = 153 / 268  # of CUFS's train folders
+_SUBSET_III_SHARE = 300 / 338  # of its test folders
 COLUMNS = ("Eigentransform", "MRF_SS", "MRF_SP")
+# For each row, our name for its classifier, and the published rank 1 of each column.
 TABLE_1 = {
     "PCA": ("pca", 75.0, 84.0, 84.3),
     "Bayes": ("bayes", 81.3, 89.0, 93.7),
@@ -30,6 +38,7 @@ TABLE_1 = {
     "Dual-space LDA": ("dual-space-lda", 88.7, 92.0, 95.7),
     "RS-LDA": ("rs-lda", 90.0, 93.3, 96.3),
 }
+# The published percentages within ranks 1 to 10.
 TABLE_2 = {
     "Eigenface": (6.3, 8.0, 9.0, 9.3, 11.3, 13.3, 14.0, 14.0, 14.3, 16.0),
     "EGM": (25.3, 32.3, 40.0, 43.0, 46.7, 48.7, 53.0, 54.3, 56.3, 57.7),
@@ -38,98 +47,134 @@ TABLE_2 = {
     "MRF_SS + RS-LDA": (93.3, 94.6, 97.3, 98.3, 98.3, 98.3, 98.3, 99.0, 99.0, 99.0),
     "MRF_SP + RS-LDA": (96.3, 97.7, 98.0, 98.3, 98.7, 98.7, 99.3, 99.3, 99.7, 99.7),
 }
-Sides = tuple[np.ndarray, np.ndarray]  # the queries' vectors, and the gallery's
+Vectors = tuple[np.ndarray, np.ndarray]  # N×D each: the queries', and the gallery's
 
 
-def run(bench: Bench) -> Report:
-    report = Report("Wang and Tang: multiscale MRF synthesis and recognition", [WEIGHTS])
-    _recognition(bench, report)
-    variations.table_3(bench, report)
-    wang_tang_figures.run(bench, report)
+@dataclass(frozen=True)
+class Split:
+    """The paper's subsets. Subset I is fixed, and each draw divides the other faces anew.
+
+    others: the test folders' faces, and then the rest of the train folders'.
+    draws: for each, the numbers in `others` of subset III. Those left over are subset II.
+    """
+
+    subset_i: Pairs
+    others: Pairs
+    draws: list[np.ndarray]
+
+    @classmethod
+    def of(cls, train: Pairs, test: Pairs) -> "Split":
+        order = np.random.default_rng(0).permutation(len(train))
+        chosen, rest = np.split(order, [round(len(train) * _SUBSET_I_SHARE)])
+        size = round(len(test) * _SUBSET_III_SHARE)
+        draws = [np.random.default_rng(seed).permutation(len(test))[:size] for seed in range(DRAWS)]
+        others = Pairs.join([test, train.pick(np.sort(rest))])
+        return cls(train.pick(np.sort(chosen)), others, draws)
+
+    def scores(self, classifier: str, vectors: Vectors) -> list[np.ndarray]:
+        """For each draw, subset III's score matrix by a classifier fitted on subset II."""
+        (queries, gallery), matrices = vectors, []
+        for draw in self.draws:
+            fitted = fit_on_pairs(classifier, *(np.delete(side, draw, axis=0) for side in vectors))
+            matrices.append(fitted.embed(queries[draw]) @ fitted.embed(gallery[draw]).T)
+        return matrices
+
+    def put_ranks(self, table: Table, row: str, scores: list[np.ndarray]) -> None:
+        """Each face's rank in the first draw."""
+        names = [self.others.names[number] for number in self.draws[0]]
+        table.put_faces(row, names, {"rank": ranks(scores[0])})
+
+
+def run(bench: Bench, data: Data) -> Report:
+    report = Report("Wang and Tang: multiscale MRF synthesis and recognition", [WEIGHTS_NOTE])
+    _tables_1_and_2(bench, report, data.all_cufs("train"), data.all_cufs("test"))
+    wang_tang_table3.run(bench, data, report)
+    wang_tang_figures.run(bench, data, report)
     return report
 
 
-def _vectors(
-    images: Images, describe: Callable[[np.ndarray], np.ndarray] = appearance
-) -> np.ndarray:
-    return np.array([describe(image) for image in images])
-
-
-def _eigen_vectors(direction: Direction, pair: tuple[np.ndarray, np.ndarray]) -> list[np.ndarray]:
-    both = (
-        Eigen().separate(stretch_contrast(pair[1]), direction),
-        Eigen().transform(pair[0], direction),
-    )
-    return [shape_and_texture(*one) for one in both]
-
-
-def _sides(bench: Bench, first: Pairs, rest: Pairs) -> dict[str, Sides]:
-    """Every face outside subset I, as each method presents it to a classifier."""
-    sketches, photos = _vectors(rest.sketches), _vectors(rest.photos)
-    pairs = list(zip(rest.photos, rest.sketches, strict=True))
-    work = partial(_eigen_vectors, bench.direction(first, "sketch"))
-    eigen = np.array(list(bench.executor.map(work, pairs, "eigen to sketch")))
-    return {
-        "Eigentransform": (eigen[:, 0], eigen[:, 1]),
-        "MRF_SS": (sketches, _vectors(bench.synthesize(first, rest.photos, "sketch", MRF()))),
-        "MRF_SP": (_vectors(bench.synthesize(first, rest.sketches, "photo", MRF())), photos),
-        "LLE": (sketches, _vectors(bench.synthesize(first, rest.photos, "sketch", LLE()))),
-    }
-
-
-def _eigenface(faces: Pairs, draw: np.ndarray) -> np.ndarray:
-    """Sketches straight against photos, on the eigenfaces of subset II's photos."""
-    photos, sketches = _vectors(faces.photos, pixels), _vectors(faces.sketches[draw], pixels)
-    project = PCA().fit(np.delete(photos, draw, axis=0)).transform
-    return match_curve(distance_scores(project(sketches), project(photos[draw])))
-
-
-def _recognition(bench: Bench, report: Report) -> None:
-    train, test = bench.data.all_cufs("train"), bench.data.all_cufs("test")
-    order = np.random.default_rng(0).permutation(len(train))
-    size, tested = round(len(train) * 153 / 268), round(len(test) * 300 / 338)
-    first = train.pick(np.sort(order[:size]))
-    rest = Pairs.join([test, train.pick(np.sort(order[size:]))])
-    draws = [np.random.default_rng(seed).permutation(len(test))[:tested] for seed in range(DRAWS)]
+def _tables_1_and_2(bench: Bench, report: Report, train: Pairs, test: Pairs) -> None:
+    split = Split.of(train, test)
+    tested = len(split.draws[0])
     report.notes += [
-        f"Subset I, for synthesis, is {size} fixed faces of the train folders. Each of {DRAWS} "
-        f"seeded draws takes {tested} test faces from the {len(test)} in the test folders, and "
-        f"leaves the other {len(rest) - tested} faces to subset II, for the classifiers. The "
-        "paper's own split is unpublished. ± is the standard deviation over the draws.",
-        "Overlaps are averaged for the tables, and cut for the figures.",
+        f"Subset I, for synthesis, is {len(split.subset_i)} fixed faces of the train folders. Each "
+        f"of {DRAWS} seeded draws takes {tested} test faces from the {len(test)} in the test "
+        f"folders, and leaves the other {len(split.others) - tested} faces to subset II, for the "
+        "classifiers. The paper's own split is unpublished. ± is the standard deviation over the "
+        "draws, and each face's rank is from the first draw.",
+        "The MRF's patches are joined by the minimum error boundary cut, as in the paper. Liu et "
+        "al.'s are averaged, as in theirs.",
     ]
-    sides = _sides(bench, first, rest)
+    vectors, by_rs_lda = _vectors_by_method(bench, split), {}
 
-    def curves(classifier: str, method: str) -> np.ndarray:
-        queries, gallery = sides[method]
-        found = []
-        for draw in draws:
-            second = np.setdiff1d(np.arange(len(rest)), draw)
-            fitted = fit_on_pairs(classifier, queries[second], gallery[second])
-            found.append(match_curve(fitted.embed(queries[draw]) @ fitted.embed(gallery[draw]).T))
-        return np.array(found)
-
-    table, best = report.table("table1", "Table 1: rank 1, in percent"), {}
+    table = report.table("table1", "Table 1: rank 1, in percent")
     for row, (classifier, *published) in TABLE_1.items():
         for column, theirs in zip(COLUMNS, published, strict=True):
-            best[f"{column} + RS-LDA"] = found = curves(classifier, column)
-            table.put_draws(row, column, found[:, 0].tolist(), theirs)
+            scores = split.scores(classifier, vectors[column])
+            table.put_draws(row, column, [*map(rank_one, scores)], theirs)
+            split.put_ranks(table, f"{column} + {row}", scores)
+            if row == "RS-LDA":
+                by_rs_lda[f"{column} + {row}"] = scores
 
-    graphs = (
-        list(bench.executor.map(Graph.of, list(side), "Graphs"))
-        for side in (test.sketches, test.photos)
-    )
-    elastic = match_graphs(next(graphs), next(graphs))
-    lines = {
-        "Eigenface": np.array([_eigenface(rest, draw) for draw in draws]),
-        "EGM": np.array([match_curve(elastic[np.ix_(draw, draw)]) for draw in draws]),
-        "Nonlinear": curves("kernel", "LLE"),
-        **best,
+    methods = {
+        "Eigenface": _eigenface_scores(split),
+        "EGM": _graph_scores(bench, test, split),
+        "Nonlinear": split.scores("kernel", vectors["LLE"]),
+        **by_rs_lda,
     }
     about = "Nonlinear is Liu et al.'s patch-wise synthesis with their kernel discriminant."
-    table = report.table("table2", "Table 2: found within each rank, in percent", about)
-    for row, found in lines.items():
+    table, means = report.table("table2", "Table 2: found within each rank, in percent", about), {}
+    for row, scores in methods.items():
+        curves = np.array([*map(match_curve, scores)])
         for rank, theirs in enumerate(TABLE_2[row], 1):
-            table.put_draws(row, rank, found[:, rank - 1].tolist(), theirs)
-    means = {row: found.mean(axis=0) for row, found in lines.items()}
+            table.put_draws(row, rank, curves[:, rank - 1].tolist(), theirs)
+        split.put_ranks(table, row, scores)
+        means[row] = curves.mean(axis=0)
     report.parts.append(Curves("Table 2 as curves", "Rank", "Found, %", range(1, 11), means))
+
+
+def _vectors_by_method(bench: Bench, split: Split) -> dict[str, Vectors]:
+    """Every face outside subset I, as each method of synthesis presents it to a classifier."""
+    faces = split.others
+
+    def synthesized(to: str, method: Method) -> np.ndarray:
+        made = bench.synthesize(split.subset_i, faces.sources(to), to, method, method.stitch)
+        return vectors_of(made, appearance)
+
+    work = partial(_eigen_vectors, bench.direction(split.subset_i, "sketch"))
+    pairs = list(zip(faces.photos, faces.sketches, strict=True))
+    eigen = np.array(list(bench.executor.map(work, pairs, "eigen to sketch")))
+    sketches, photos = vectors_of(faces.sketches, appearance), vectors_of(faces.photos, appearance)
+    return {
+        "Eigentransform": (eigen[:, 0], eigen[:, 1]),
+        "MRF_SS": (sketches, synthesized("sketch", MRF())),
+        "MRF_SP": (synthesized("photo", MRF()), photos),
+        "LLE": (sketches, synthesized("sketch", LLE())),
+    }
+
+
+def _eigen_vectors(direction: Direction, pair: tuple[np.ndarray, np.ndarray]) -> Vectors:
+    """The shape and texture of one real sketch, and of its photo's eigentransformation."""
+    photo, sketch = pair
+    real = Eigen().separate(stretch_contrast(sketch), direction)
+    return shape_and_texture(*real), shape_and_texture(*Eigen().transform(photo, direction))
+
+
+def _eigenface_scores(split: Split) -> list[np.ndarray]:
+    """Sketches straight against photos, on the eigenfaces of subset II's photos."""
+    photos, matrices = vectors_of(split.others.photos, pixels), []
+    for draw in split.draws:
+        project = PCA().fit(np.delete(photos, draw, axis=0)).transform
+        sketches = vectors_of(split.others.sketches[draw], pixels)
+        matrices.append(distance_scores(project(sketches), project(photos[draw])))
+    return matrices
+
+
+def _graph_scores(bench: Bench, test: Pairs, split: Split) -> list[np.ndarray]:
+    """Sketches straight against photos, by elastic graph matching, which needs no training."""
+
+    def graphs(images: Images) -> list[Graph]:
+        return list(bench.executor.map(Graph.of, list(images), "Graphs"))
+
+    scores = match_graphs(graphs(test.sketches), graphs(test.photos))
+    return [scores[np.ix_(draw, draw)] for draw in split.draws]
