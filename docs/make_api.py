@@ -79,7 +79,7 @@ ONLY = {
     "Matcher": "embed as_query identity save",
     "Classifier": "fit transform fit_transform embed predict score get_params set_params",
     "Cluster": "__init__",
-    "Report": "title notes missing rows",
+    "Report": "title notes missing skipped version fingerprint rows faces",
 }
 # These serve the front ends or other parts of the library, and are left out wherever they occur.
 INTERNAL = """

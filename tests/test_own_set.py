@@ -99,8 +99,13 @@ def test_search_needs_no_train_folder_and_scores_an_entrant_afresh(tmp_path):
     shutil.rmtree(folder / "train")
     drawn = shutil.copytree(folder / "test/sketches", tmp_path / "drawn")
     (tmp_path / "empty").mkdir()
+
+    def untrained(sketches, photos, training):
+        assert training.photos.shape == (0, 250, 200, 3)
+        return np.eye(2)
+
     for first_rank in (1, 2):
-        entrants = {"drawn": drawn, "empty": tmp_path / "empty"}
+        entrants = {"drawn": drawn, "empty": tmp_path / "empty", "untrained": untrained}
         report = fs.evaluate("search", folder, tmp_path / "out", entrants, aligned=True)
         assert report.tables[0].faces["mine/01"]["mine, drawn", "rank"] == first_rank
         shutil.copy(drawn / "02.png", drawn / "01.png")

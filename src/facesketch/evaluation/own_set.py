@@ -72,6 +72,12 @@ class OwnSet:
                 self._note_shared_photos(self._loaded["train"], self._loaded["test"])
         return self._loaded[split]
 
+    def training(self) -> Pairs:
+        """The training pairs, or none if there is no such folder, since a search may need none."""
+        return (
+            self.pairs("train") if (self.folder / "train").is_dir() else self.pairs("test").pick([])
+        )
+
     def _read(self, split: str) -> Pairs:
         files = self.files(split)
         photos = frame_files([photo for photo, _ in files], "photo", self.aligned)

@@ -9,7 +9,7 @@ from facesketch.errors import DataError, StyleError
 from facesketch.evaluation import conditions, face_finding, false_leads, identification
 from facesketch.evaluation.bench import WEIGHTS_NOTE, Bench
 from facesketch.evaluation.conditions import Change
-from facesketch.evaluation.datasets import CUFS, Data, Pairs
+from facesketch.evaluation.datasets import CUFS, SPLITS, Data, Pairs
 from facesketch.evaluation.identification import Everyday
 from facesketch.evaluation.own_set import OwnSet
 from facesketch.evaluation.report import Curves, Report, Table
@@ -78,7 +78,8 @@ def run_on_own_set(bench: Bench, own: OwnSet) -> Report:
     pairs, files, distractors = own.pairs("test"), own.files("test"), own.distractors()
     photo_files = [photo for photo, _ in files] + distractors
     names = [own.face_name(file) for file in photo_files]
-    test = SearchTest([sketch for _, sketch in files], photo_files, names, own.pairs, own.aligned)
+    sketch_files = [sketch for _, sketch in files]
+    test = SearchTest(sketch_files, photo_files, names, lambda: pairs, own.training, own.aligned)
     about = (
         f"Each of {len(files)} test sketches seeks its own photo among {len(photo_files)}, of "
         f"which {len(distractors)} have no sketch and are distractors. Every other photo counts "
@@ -181,7 +182,8 @@ def _studio_sets(
 def _search_test(data: Data, name: str) -> SearchTest:
     photos, sketches = map(list, zip(*data.files(name, "test"), strict=True))
     names = [f"{name}/{photo.stem}" for photo in photos]
-    return SearchTest(sketches, photos, names, partial(data.pairs, name), aligned=name in CUFS)
+    training, test = (partial(data.pairs, name, split) for split in SPLITS)
+    return SearchTest(sketches, photos, names, test, training, aligned=name in CUFS)
 
 
 def _changed_pictures(

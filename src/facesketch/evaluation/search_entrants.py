@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,14 +21,15 @@ class SearchTest:
     """A set's test files. Sketch i was drawn from photo i, and any further photos are distractors.
 
     names: each photo's.
-    pairs: reads the set's "train" or "test" pairs into the frame.
+    pairs, training: read the test and the training pairs, which only some entrants need.
     aligned: the files are taken as the frame.
     """
 
     sketches: list[Path]
     photos: list[Path]
     names: list[str]
-    pairs: Callable[[str], Pairs]
+    pairs: Callable[[], Pairs]
+    training: Callable[[], Pairs]
     aligned: bool = False
 
     def scores_by(self, bench: Bench, matcher: Matcher) -> np.ndarray:
@@ -45,13 +45,13 @@ def entrants_scores(bench: Bench, test: SearchTest) -> dict[str, np.ndarray]:
         return scores
     rows, sketches = _found_frames(test.sketches, "sketch", test.aligned)
     columns, photos = _found_frames(test.photos, "photo", test.aligned)
-    training, names = partial(test.pairs, "train"), [test.names[n] for n in columns]
+    training, names = test.training, [test.names[n] for n in columns]
     among_found = {
         name: _checked(name, score(sketches.copy(), photos.copy(), training()), rows, columns)
         for name, score in entrants.scorers.items()
     }
     # A method that only draws is matched as in the papers: its sketches stand for the photos.
-    for name, drawn in entrants.drawn(training, test.pairs("test"), names, photos).items():
+    for name, drawn in entrants.drawn(training, test.pairs(), names, photos).items():
         among_found[name] = vectors_of(sketches, appearance) @ vectors_of(drawn, appearance).T
     for name, matrix in among_found.items():
         scores[name] = np.full((len(test.sketches), len(test.photos)), NO_FACE)
