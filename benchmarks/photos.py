@@ -2,10 +2,10 @@
 
 import logging
 
-import dlib
 import numpy as np
 
 import facesketch as fs
+from benchmarks.likeness import FACE_IN_FRAME
 from benchmarks.measuring import dlib_peer, shown, table, warm
 from facesketch import assets
 from facesketch.errors import NoFaceError
@@ -15,8 +15,6 @@ from facesketch.faces.face import Face
 from facesketch.faces.frame import HEIGHT, WIDTH
 from facesketch.inputs.images import to_rgb
 from facesketch.portrait.filters import resized
-
-_FACE = dlib.rectangle(38, 88, 162, 212)  # in the frame
 
 
 def sets_of(data):
@@ -40,7 +38,7 @@ def run(data, _):
 
     def vectors(images):
         framed = (resized(to_rgb(np.array(one)), (WIDTH, HEIGHT)) for one in images)
-        return np.array([embed(one, _FACE) for one in framed])
+        return np.array([embed(one, FACE_IN_FRAME) for one in framed])
 
     rows = []
     for name, photos, sketches, people in sets_of(Data(data)):

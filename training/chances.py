@@ -1,4 +1,4 @@
-"""Counting a matcher's chances on the people set aside from `train`."""
+"""Calibrating a matcher: how often strangers reach each score, among the validation people."""
 
 import logging
 from dataclasses import replace
@@ -8,31 +8,37 @@ import numpy as np
 from facesketch.evaluation.scores import mate_ranks
 from facesketch.recognition.calibration import Calibration
 
-# A stranger who scores as the teacher's own match is the same person under another name.
+# The teacher's cosine from which two supposed strangers are taken to be one person with two names.
 _SAME_TO_THE_TEACHER = 0.55
 _SHARES = np.geomspace(0.99, 2e-5, 14)  # of unrelated faces, at which the tail is stored
-_MARGIN = 0.2  # added to each level, since other people's tails will differ a little from these
-_HELD = 0.003  # of one person's pairs of photos may contradict each other
-_MISTAKEN = 1e-5  # of strangers' pairs may look like one person
+_FEWEST_COUNTED = 20  # scores above a level; with fewer, the tail is extrapolated in a line
+_MARGIN = 0.2  # deviations added to each level, since other people's tails will differ a little
+# The error rates for the limits of `Matcher.same_person`, as shares of the pairs of photos.
+_FALSE_NON_MATCH_RATE, _FALSE_MATCH_RATE = 0.003, 1e-5
 
 
 def _tail(plain, scores):
     """The standardised level above which each of `_SHARES` lies. NaN scores are left out."""
     rows = (row[np.isfinite(row)] for row in scores)
     levels = np.concatenate([plain.standardised(row, row) for row in rows])
-    # Where fewer than 20 scores are left to count, the tail goes on in a straight line.
-    counted = np.quantile(levels, 1 - _SHARES[len(levels) * _SHARES >= 20])
+    counted = np.quantile(levels, 1 - _SHARES[len(levels) * _SHARES >= _FEWEST_COUNTED])
     step = (counted[-1] - counted[-4]) / 3
     return np.append(counted, counted[-1] + step * np.arange(1, len(_SHARES) - len(counted) + 1))
 
 
-def _calibration(scores, own, mates, populations):
-    """The most cautious tail of `populations`, which are pairs of rows and columns."""
-    unrelated = np.where(own, np.nan, scores)
+def _calibration(scores, same_identity, mates, populations):
+    """A `Calibration` from Q×G scores, with the highest of the tails of the `populations`.
+
+    same_identity, mates: Q×G; true for a query's own person, and for their other sittings.
+    populations: pairs of masks, for the queries and for the gallery.
+    """
+    unrelated = np.where(same_identity, np.nan, scores)
     mean, spread = np.nanmean(unrelated), np.sqrt(np.nanvar(unrelated, axis=1).mean())
     plain = Calibration(float(mean), float(spread), [], [], scores.shape[1])
     tails = np.array([_tail(plain, unrelated[np.ix_(*chosen)]) for chosen in populations])
-    ahead = (mate_ranks(scores, own, mates) - 1) / (~own).sum(axis=1)[mates.nonzero()[0]]
+    ahead = (mate_ranks(scores, same_identity, mates) - 1) / (~same_identity).sum(axis=1)[
+        mates.nonzero()[0]
+    ]
     # Each query counts once, however many other photos its person has.
     weights = 1 / mates.sum(axis=1)[mates.nonzero()[0]]
     outranked = np.quantile(
@@ -47,18 +53,21 @@ def _calibration(scores, own, mates, populations):
 
 
 def calibrated(matcher, validation, groups, teacher_vectors, photo_scores, sketch_scores):
-    """`groups` gives the FairFace group of each of the gallery's photos, or a blank."""
+    """The matcher with its calibrations, from the validation photos' and sketches' scores.
+
+    `groups` gives the FairFace group of each of the gallery's photos, or a blank.
+    """
     gallery, calibrations = validation.rows[validation.photos], []
     everybody = np.ones(len(gallery), bool)
     for numbers, scores in (
         (validation.photos, photo_scores),
         (validation.sketches, sketch_scores),
     ):
-        asking = validation.rows[numbers]
-        own = asking["person"][:, None] == gallery["person"]
-        mates = own & (asking["sitting"][:, None] != gallery["sitting"])
-        own |= (
-            teacher_vectors[asking["photo"]] @ teacher_vectors[validation.photos].T
+        queries = validation.rows[numbers]
+        same_identity = queries["person"][:, None] == gallery["person"]
+        mates = same_identity & (queries["sitting"][:, None] != gallery["sitting"])
+        same_identity |= (
+            teacher_vectors[queries["photo"]] @ teacher_vectors[validation.photos].T
             > _SAME_TO_THE_TEACHER
         )
         anybody = np.ones(len(numbers), bool)
@@ -66,10 +75,13 @@ def calibrated(matcher, validation, groups, teacher_vectors, photo_scores, sketc
         for group in np.unique(groups[groups != ""]):
             members = groups == group
             populations.append((members if numbers is validation.photos else anybody, members))
-        calibrations.append(_calibration(scores, own, mates, populations))
+        calibrations.append(_calibration(scores, same_identity, mates, populations))
         if numbers is validation.photos:
             usual = calibrations[0]
-            limits = np.quantile(scores[mates], _HELD), np.quantile(scores[~own], 1 - _MISTAKEN)
+            limits = (
+                np.quantile(scores[mates], _FALSE_NON_MATCH_RATE),
+                np.quantile(scores[~same_identity], 1 - _FALSE_MATCH_RATE),
+            )
             same_person = tuple(float((limit - usual.mean) / usual.spread) for limit in limits)
     logging.info("two photos differ below %.2f, and are alike above %.2f", *same_person)
     return replace(matcher, calibrations=calibrations, same_person=same_person)

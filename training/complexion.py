@@ -11,7 +11,6 @@ from torch import nn
 
 from facesketch import assets
 from facesketch.faces.frame import Transform
-from facesketch.faces.landmarks import frontal_eyes
 from facesketch.faces.parser import LUMA, skin_level
 from facesketch.files import write_whole
 from facesketch.fine_tuning import augment
@@ -21,25 +20,25 @@ from facesketch.fine_tuning.onnx_files import export
 from facesketch.inputs.images import is_grey, read_image, to_grey
 from facesketch.portrait.complexion import CROP_EYES, FILE, SIDE, USUAL, complexion_input
 from facesketch.recognition.subspace import unit
-from training.faces import Faces
+from training.faces import Faces, eyes_in_file
 from training.loop import train
 from training.script import CHECKPOINTS, arguments
 from training.teacher import Teacher
 
-STEPS, BATCH = 2500, 48
+STEPS, BATCH, LOSS_WEIGHT = 2500, 48, 10
 LOOKALIKES = 30
 # The lookalikes' share is over 1, since a mean of them falls short of the darkest and the lightest.
 OWN_SHARE, LOOKALIKES_SHARE = 0.2, 1.7
 
 
 def examples(data, faces, vectors, *, validation):
-    """Colour crops, each with its target. `vectors` are the recogniser's teacher's."""
+    """Pairs of an RGB crop and its target. `vectors` has the teacher's vector for every face."""
     crops, levels, numbers = [], [], []
     for source in ("fairface", "utkface"):
         own = []
         for number in faces.where(validation=validation, drawn=False, sources=(source,)):
             row = faces.rows[number]
-            eyes = Transform(row["to_canvas"]).inverse(frontal_eyes(row["points"]))
+            eyes = eyes_in_file(row)
             crop = Transform.fit(eyes, CROP_EYES).warp(read_image(data / row["file"]), (SIDE, SIDE))
             if not is_grey(crop):
                 crops.append(crop)
@@ -83,11 +82,11 @@ def main():
 
     def loss_at(_):
         some = [training[n] for n in rng.integers(len(training), size=BATCH)]
-        return 10 * error([varied(rng, crop) for crop, _ in some], some)
+        return LOSS_WEIGHT * error([varied(rng, crop) for crop, _ in some], some)
 
     def report():
-        left = error([planes_of(crop) for crop, _ in validation], validation).sqrt()
-        return f"error {left:.3f} of a spread of {np.std([t for _, t in validation]):.3f}"
+        rms = error([planes_of(crop) for crop, _ in validation], validation).sqrt()
+        return f"error {rms:.3f} of a spread of {np.std([t for _, t in validation]):.3f}"
 
     train(net, loss_at, options.steps, 3e-3, CHECKPOINTS / "complexion.pt", report)
     write_whole(assets.FOLDER / FILE, export(net, (1, 3, SIDE, SIDE)))

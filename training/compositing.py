@@ -16,19 +16,21 @@ from training.labelled_people import bits
 def backdrop(rng, scenes, shape):
     """A piece of a scene, a wall with lettering, or random shapes."""
     height, width = shape
-    if (lot := rng.random()) < 0.7:
+    if (dice := rng.random()) < 0.7:
         scene = scenes[rng.integers(len(scenes))]
         side = int(min(scene.shape[:2]) * rng.uniform(0.25, 1))
         top, left = (rng.integers(length - side + 1) for length in scene.shape[:2])
         piece = scene[top : top + side, left : left + side][:, :: rng.choice([-1, 1])]
         piece = piece[..., rng.permutation(3)] if rng.random() < 0.3 else piece
         wall = cv2.resize(piece, (width, height), interpolation=cv2.INTER_AREA) / np.float32(255)
-    elif lot < 0.85:
-        wall = np.full((height, width, 3), _dye(rng) * 255, np.uint8)
+    elif dice < 0.85:
+        wall = np.full((height, width, 3), _random_colour(rng) * 255, np.uint8)
         for _ in range(rng.integers(0, 7)):
             word = "".join(rng.choice(list(string.ascii_letters), 5))
             place, size = rng.integers(-40, width, 2).tolist(), rng.uniform(0.4, 2)
-            cv2.putText(wall, word, place, 0, size, (_dye(rng) * 255).tolist(), int(2 * size))
+            cv2.putText(
+                wall, word, place, 0, size, (_random_colour(rng) * 255).tolist(), int(2 * size)
+            )
         wall = wall / np.float32(255)
     else:
         wall = augment.clutter(rng, (height, width, 3))
@@ -36,7 +38,7 @@ def backdrop(rng, scenes, shape):
     return cv2.GaussianBlur(wall, (0, 0), rng.uniform(0.5, 2.5)) if rng.random() < 0.4 else wall
 
 
-def _dye(rng):
+def _random_colour(rng):
     """A colour of cloth or paint: often nearly black, white or grey."""
     grey = rng.choice([rng.uniform(0.03, 0.2), rng.uniform(0.7, 0.95), rng.random()])
     return np.float32(grey + rng.normal(0, rng.choice([0.02, 0.2]), 3)).clip(0.02, 1)
@@ -52,17 +54,18 @@ def _folds(rng, shape):
 
 def cloth(rng, scenes, shape):
     """Plain, striped or patterned, and without folds."""
-    plain = np.broadcast_to(_dye(rng), (*shape, 3))
-    if (lot := rng.random()) < 0.65:
+    plain = np.broadcast_to(_random_colour(rng), (*shape, 3))
+    if (dice := rng.random()) < 0.65:
         return plain
-    if lot < 0.8:
+    if dice < 0.8:
         stripes = np.sin(np.indices(shape, np.float32)[rng.integers(2)] * rng.uniform(0.4, 2))
-        return np.where(stripes[..., None] > 0, plain, _dye(rng))
+        return np.where(stripes[..., None] > 0, plain, _random_colour(rng))
     small = backdrop(rng, scenes, (shape[0] // 4 + 1, shape[1] // 4 + 1))
     return np.tile(small, (4, 4, 1))[: shape[0], : shape[1]]
 
 
 def over(below, above, alpha):
+    """Alpha compositing: `above` on `below`, each an image or a colour, by an H×W `alpha`."""
     below, above = (np.broadcast_to(one, (*alpha.shape, 3)) for one in (below, above))
     below, above, alpha = (np.ascontiguousarray(one, np.float32) for one in (below, above, alpha))
     return cv2.blendLinear(above, below, alpha, 1 - alpha)
@@ -102,19 +105,20 @@ class Figure:
         self.label[mask > 0.5] = bits(region)
 
     def dress(self, top, trousers, skin):
-        rng, lean = self.rng, self.rng.normal(0, 0.6)
-        half, neck, hips = rng.uniform(1.5, 2.7), rng.uniform(1.9, 2.4), rng.uniform(9, 12)
-        middle, waist = rng.normal(0, 0.4), half * rng.uniform(0.6, 0.95)
+        """Paint legs, a torso, arms and hands in a random pose, in these fabrics and skin."""
+        rng, hip_x = self.rng, self.rng.normal(0, 0.6)
+        half_width, neck, hips = rng.uniform(1.5, 2.7), rng.uniform(1.9, 2.4), rng.uniform(9, 12)
+        middle, waist = rng.normal(0, 0.4), half_width * rng.uniform(0.6, 0.95)
         for side in (-1, 1):
-            foot = lean + side * rng.uniform(0.6, 2.2), rng.uniform(20, 26), rng.uniform(0.6, 1.5)
-            self.paint([(lean + side * waist / 2, hips, 1.3), foot], trousers)
-        shoulders = [(middle + s * half, neck + rng.uniform(0.6, 1.3), 0.8) for s in (-1, 1)]
-        hem = [(lean + side * waist, hips, 0.6) for side in (-1, 1)]
+            foot = hip_x + side * rng.uniform(0.6, 2.2), rng.uniform(20, 26), rng.uniform(0.6, 1.5)
+            self.paint([(hip_x + side * waist / 2, hips, 1.3), foot], trousers)
+        shoulders = [(middle + s * half_width, neck + rng.uniform(0.6, 1.3), 0.8) for s in (-1, 1)]
+        hem = [(hip_x + side * waist, hips, 0.6) for side in (-1, 1)]
         self.paint([(0, neck, 0.8), *shoulders, *hem], top)
         bare = rng.choice(3, p=[0.65, 0.25, 0.1])  # how many of an arm's two halves are bare
         for side, (x, y, _) in zip((-1, 1), shoulders, strict=True):
-            out = rng.exponential(0.25)
-            elbow = np.array([x + side * 4.3 * np.sin(out), y + 4.3 * np.cos(out)])
+            arm_angle = rng.exponential(0.25)
+            elbow = np.array([x + side * 4.3 * np.sin(arm_angle), y + 4.3 * np.cos(arm_angle)])
             bend = rng.choice([rng.normal(0, 0.3), rng.uniform(-3, 3), rng.normal(-1.6, 0.3)])
             along = np.array([side * np.sin(bend), np.cos(bend)])
             wrist = elbow + along * rng.uniform(2.5, 3.8)

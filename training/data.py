@@ -15,6 +15,8 @@ LEFT_OUT = {("cufs/cuhk", "36"), ("cufsf", "00700")}
 
 @dataclass(frozen=True)
 class Marked:
+    """A picture's file, with the published 2×2 eyes and, for some sketches, the mouth's (x, y)."""
+
     path: Path
     eyes: np.ndarray
     mouth: np.ndarray | None = None

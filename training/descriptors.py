@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from facesketch.fine_tuning import augment
 from facesketch.fine_tuning.layers import block
-from facesketch.fine_tuning.loop import half_precision, tensor
+from facesketch.fine_tuning.loop import channels_last, half_precision, tensor
 from facesketch.recognition.descriptors import GRID, HEIGHT, WIDTH, Framed, Template, network_input
 from training import views
 from training.faces import Faces
@@ -21,8 +21,9 @@ from training.script import CHECKPOINTS, arguments
 from training.weights import load_weights, save_network
 
 STEPS, BATCH = 6000, 32
-REGIONS = {1: 6, 3: 12, 5: 16}  # cells across: the sharpness of the choice that they must make
-SHOWN = {"fs2k": 0.45, "cufsf": 0.35, "cufs": 0.2}  # each set's share of the batches
+# For regions of so many cells across: the inverse temperature of their contrastive loss.
+REGIONS = {1: 6, 3: 12, 5: 16}
+BATCH_SHARES = {"fs2k": 0.45, "cufsf": 0.35, "cufs": 0.2}  # each set's share of the batches
 FAXES, THUMBNAILS = 0.35, 0.1  # shares of the sketches, and of the photos
 
 
@@ -39,7 +40,7 @@ class DescriptorNet(nn.Module):
 
 
 def framed_pairs(data, faces):
-    """Each set's training photos with their sketches, and the mean of the studio faces' shapes."""
+    """Each set's training photos with their sketches, and the mean of the studio landmarks."""
     pairs = {
         source: [
             tuple(
@@ -48,14 +49,14 @@ def framed_pairs(data, faces):
             )
             for sketch in faces.where(validation=False, drawn=True, sources=(source,))
         ]
-        for source in SHOWN
+        for source in BATCH_SHARES
     }
-    shapes = [face.landmarks for pair in pairs["cufs"] + pairs["cufsf"] for face in pair]
-    return pairs, Template.mean_of(np.array(shapes))
+    landmarks = [face.landmarks for pair in pairs["cufs"] + pairs["cufsf"] for face in pair]
+    return pairs, Template.mean_of(np.array(landmarks))
 
 
 def varied(rng, template, photo, sketch):
-    """Crops of somebody new: one bend for both, and then each is spoilt in its own way."""
+    """A photo's and a sketch's crop, with one shared random warp, and then each degraded apart."""
 
     def bend(most_cells, most):
         cells = rng.integers(most_cells - 3, most_cells + 1)
@@ -86,19 +87,19 @@ def main():
 
     def loss_at(_):
         # One set to a batch, or its light and its artist would give the answer away.
-        some = pairs[rng.choice(list(SHOWN), p=list(SHOWN.values()))]
+        some = pairs[rng.choice(list(BATCH_SHARES), p=list(BATCH_SHARES.values()))]
         chosen = rng.choice(len(some), BATCH, replace=False)
         crops = tensor([network_input(c) for n in chosen for c in varied(rng, template, *some[n])])
         with half_precision():
-            cells = net(crops.contiguous(memory_format=torch.channels_last))
-        likeness = torch.einsum("achw,bchw->abhw", cells[::2], cells[1::2]) * weights
+            cells = net(channels_last(crops))
+        similarity = torch.einsum("achw,bchw->abhw", cells[::2], cells[1::2]) * weights
         loss = 0
-        for across, sharpness in REGIONS.items():
+        for across, inverse_temperature in REGIONS.items():
             pool = nn.AvgPool2d(across, (across + 1) // 2)
             weight = pool(weights[None])[0]
-            odds = pool(likeness) / (weight + 1e-3) * sharpness
-            right = (odds.log_softmax(0) + odds.log_softmax(1)).diagonal().mean(-1) / 2
-            loss -= (right * weight).sum() / weight.sum()
+            odds = pool(similarity) / (weight + 1e-3) * inverse_temperature
+            log_likelihood = (odds.log_softmax(0) + odds.log_softmax(1)).diagonal().mean(-1) / 2
+            loss -= (log_likelihood * weight).sum() / weight.sum()
         return loss
 
     train(net, loss_at, options.steps, 4e-3, CHECKPOINTS / "descriptors.pt")

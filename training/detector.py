@@ -8,7 +8,6 @@ from collections import deque
 
 import cv2
 import numpy as np
-import torch
 from torch import nn
 from torch.nn import functional
 
@@ -19,18 +18,23 @@ from facesketch.faces.landmarks import frontal_eyes
 from facesketch.faces.morph import pixel_grid
 from facesketch.fine_tuning import augment
 from facesketch.fine_tuning.layers import block
-from facesketch.fine_tuning.loop import half_precision, tensor
+from facesketch.fine_tuning.loop import channels_last, half_precision, tensor
 from training import backgrounds, views
-from training.faces import CANVAS, Faces
+from training.faces import CANVAS, MARGIN, Faces
 from training.loop import train
 from training.script import CHECKPOINTS, arguments
 from training.sketcher import load_sketcher
 from training.weights import load_weights, quantised, save_network
 
 STEPS, BATCH, TILE = 12000, 32, 128
-FRESH = 12  # new tiles a step. Making one costs more than learning it, so each is shown again.
+NEW_TILES = 12  # new tiles a step. Making one costs more than learning it, so each is shown again.
 MODEL_DRAWN = 4  # tiles of each batch
+SCORE_WEIGHT = 2  # of the focal loss, beside 1 for the pose
+SIZE_SLACK = 0.85, 1.2  # times `SMALLEST` and `LARGEST`; faces outside these are ignored
+PEAK_SIGMA, LEAST_PEAK_SIGMA = 0.17, 3  # of a target's Gaussian: eye distances, and pixels
 _CELLS = (pixel_grid(TILE // CELL, TILE // CELL) * CELL + (CELL - 1) / 2) @ [1, 1j]
+_FACE_MIDDLE = np.array([96.0, 106.0])  # on a face's canvas
+# An oval matte around the head, on that canvas.
 _FROM_THE_HEAD = np.hypot(*((pixel_grid(CANVAS, CANVAS) - [96, 96]) / [54, 76]).transpose(2, 0, 1))
 _HEAD = np.rint(255 * np.clip((1.1 - _FROM_THE_HEAD) * 6, 0, 1)).astype(np.uint8)
 
@@ -56,7 +60,7 @@ class DetectorNet(nn.Module):
         return self.out(fine + functional.interpolate(self.from_middle(middle), scale_factor=2.0))
 
 
-def placing(rng, source, target, scale, degrees):
+def random_placement(rng, source, target, scale, degrees):
     """Takes the point `source` to `target`, and is a mirror half the time."""
     matrix = cv2.getRotationMatrix2D((0, 0), degrees, scale) * [rng.choice([-1, 1]), 1, 1]
     matrix[:, 2] = target - matrix[:, :2] @ source
@@ -64,10 +68,10 @@ def placing(rng, source, target, scale, degrees):
 
 
 def any_angle(rng):
-    lot = rng.random()
-    if lot < 0.1:
+    dice = rng.random()
+    if dice < 0.1:
         return rng.uniform(0, 360)
-    return rng.normal(0, 12) + 90 * rng.integers(1, 4) * (lot < 0.35)
+    return rng.normal(0, 12) + 90 * rng.integers(1, 4) * (dice < 0.35)
 
 
 def placed_eyes(transform, eyes):
@@ -83,7 +87,7 @@ def warped(transform, image, fill):
 def backdrop(rng, picture):
     """A tile of a whole picture, its faces' eyes, and whether each is sure."""
     source = rng.random(2) * picture.grey.shape[::-1]
-    transform = placing(
+    transform = random_placement(
         rng, source, np.full(2, TILE / 2), np.exp(rng.uniform(-1.5, 0.6)), any_angle(rng)
     )
     tile = warped(transform, picture.grey, picture.grey[::8, ::8].mean()) / np.float32(255)
@@ -99,7 +103,7 @@ def pasted(rng, faces, number, size, alone):
     cv2.fillConvexPoly(matte, row["corners"].astype(np.int32), 255)
     # A wide view of these sets may hold a second face, which has no label here.
     if row["source"] in ("lfw", "fs2k"):
-        matte[:, :40] = matte[:, -40:] = 0
+        matte[:, :MARGIN] = matte[:, -MARGIN:] = 0
     if not alone and rng.random() < 0.6:
         matte = np.minimum(matte, _HEAD)
     if rng.random() < 0.2:  # the picture's edge cuts the face
@@ -107,23 +111,25 @@ def pasted(rng, faces, number, size, alone):
         np.rot90(matte, side)[: rng.integers(50, [84, 84, 70, 84][side])] = 0
     inset = min(size, TILE / 2 - 8)
     target, scale = rng.uniform(inset, TILE - inset, 2), size / np.linalg.norm(eyes[1] - eyes[0])
-    transform = placing(rng, np.array([96.0, 106.0]), target, scale, any_angle(rng))
+    transform = random_placement(rng, _FACE_MIDDLE, target, scale, any_angle(rng))
     pixels, matte = (warped(transform, image, 0) for image in (canvas, matte))
     return pixels, matte / np.float32(255), placed_eyes(transform, eyes)
 
 
 def targets_of(eyes, sure):
-    """Planes of cells: the wanted score, its weight, the pose's weight, and the pose (5)."""
+    """8×16×16, for a tile's cells: the score, its weight, the pose's weight, and the pose."""
     planes = np.zeros((8, *_CELLS.shape), np.float32)
     planes[1] = 1
-    for (left, right), counts in zip(np.reshape(eyes, (-1, 2, 2)) @ [1, 1j], sure, strict=True):
+    for (left, right), is_sure in zip(np.reshape(eyes, (-1, 2, 2)) @ [1, 1j], sure, strict=True):
         across = right - left
         size, offsets = abs(across), (left + right) / 2 + 1j * MIDDLE_BELOW_EYES * across - _CELLS
         away = np.abs(offsets)
-        if not (counts and 0.85 * SMALLEST < size < 1.2 * LARGEST and away.min() < CELL):
+        in_range = SIZE_SLACK[0] * SMALLEST < size < SIZE_SLACK[1] * LARGEST
+        if not (is_sure and in_range and away.min() < CELL):
             planes[1][away < size + CELL] = 0
             continue
-        near = np.exp((away.min() ** 2 - away**2) / (2 * max(0.17 * size, 3) ** 2))
+        sigma = max(PEAK_SIGMA * size, LEAST_PEAK_SIGMA)
+        near = np.exp((away.min() ** 2 - away**2) / (2 * sigma**2))
         own = near > np.maximum(planes[0], 0.05)
         planes[0][own], planes[2][own] = near[own], near[own] / near[own].sum().clip(1)
         offsets, direction = offsets[own] / size, across / size
@@ -170,7 +176,7 @@ def main():
                 tile, eyes, sure = tile + matte * (pixels - tile), [*eyes, new], [*sure, True]
         return tile.clip(0, 1), targets_of(eyes, sure)
 
-    def spoilt(tile):
+    def degraded(tile):
         tile = views.photographed(rng, tile)
         if rng.random() < 0.6:
             return cv2.normalize(tile, None, 0, 255, cv2.NORM_MINMAX)
@@ -180,21 +186,23 @@ def main():
     recent = deque(maxlen=4000)
 
     def batch():
-        recent.extend(example() for _ in range(FRESH if recent else recent.maxlen // 4))
+        recent.extend(example() for _ in range(NEW_TILES if recent else recent.maxlen // 4))
         tiles, targets = zip(*(any_of(recent) for _ in range(BATCH)), strict=True)
         drawn = [views.copied(rng, one) for one in sketcher.draw(rng, tiles[:MODEL_DRAWN])]
-        return tensor([*map(spoilt, [*drawn, *tiles[MODEL_DRAWN:]])])[:, None], tensor(targets)
+        return tensor([*map(degraded, [*drawn, *tiles[MODEL_DRAWN:]])])[:, None], tensor(targets)
 
     def loss_at(_):
         tiles, targets = batch()
         with half_precision():
-            out = net(tiles.contiguous(memory_format=torch.channels_last)).float()
+            out = net(channels_last(tiles)).float()
         wanted, weight, near = targets[:, :3].unbind(1)
         # The quality focal loss (Li et al., 2020): cells that are already right count for little.
-        wrong = functional.binary_cross_entropy_with_logits(out[:, 0], wanted, reduction="none")
-        wrong = wrong * (out[:, 0].sigmoid() - wanted).square() * weight
-        off = (out[:, 1:] - targets[:, 3:]).abs().sum(1) * near
-        return (2 * wrong.sum() + off.sum()) / near.sum().clamp(min=1)
+        focal_loss = functional.binary_cross_entropy_with_logits(
+            out[:, 0], wanted, reduction="none"
+        )
+        focal_loss = focal_loss * (out[:, 0].sigmoid() - wanted).square() * weight
+        pose_loss = (out[:, 1:] - targets[:, 3:]).abs().sum(1) * near
+        return (SCORE_WEIGHT * focal_loss.sum() + pose_loss.sum()) / near.sum().clamp(min=1)
 
     train(net, loss_at, options.steps, 4e-3, CHECKPOINTS / "detector.pt")
     save_network("detector", net, (1, 1, TILE, TILE), (2, 3))

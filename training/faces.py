@@ -22,7 +22,7 @@ from facesketch.inputs.images import read_image, to_grey, to_rgb
 from training.data import london_faces, training_pairs
 from training.script import CHECKPOINTS
 
-CANVAS, MARGIN = 192, 40
+CANVAS, MARGIN = 192, 40  # pixels along its side, and around ArcFace's crop
 FOLDER = CHECKPOINTS / "faces"
 # One person in this many is set aside for validation.
 VALIDATION = {"fairface": 8, "utkface": 20, "celebamask": 20, "lfw": 3, "fs2k": 6, "london": 10}
@@ -31,6 +31,10 @@ STYLES = {"1": 0, "2": 1, "3": 2, "cufs": 3, "cufsf": 4}  # FS2K's three artists
 _LONDON = [0, 1, 18, 27, 22, 23, 20, 25, 29, 32, 71, 82, 73, 80, 76, 77, 51, 57, 62, 67, 87, 93]
 _LONDON += [109, 112, 111, 114, 125, 133, 126, 132, 127, 131, 128, 130, 55, 90, 96, 106, 129]
 _MESH_WITHOUT_IRISES = 468  # an eye's point is its middle, wherever it looks
+_MESH_NEIGHBOURS, _MESH_RIDGE = 6, 0.01  # the points that are mixed for a landmark, and a penalty
+YUNET_POINTS, YUNET_SCORE = slice(4, 14), 14  # columns: five (x, y), and a score from 0 to 1
+LIKELY_FACE = 0.6  # that score, from which YuNet's points are used
+_EYES_AGREE = 0.12  # eye distances between the mesh's eyes and the published ones
 _FIELDS = [
     ("file", "U120"),
     ("source", "U12"),
@@ -47,6 +51,8 @@ _FIELDS = [
 
 @dataclass(frozen=True)
 class Faces:
+    """A table of all the training faces, and the picture of each. A face's number is its row."""
+
     rows: np.ndarray  # with the fields above
     canvases: np.ndarray  # N×CANVAS×CANVAS, grey
 
@@ -59,7 +65,7 @@ class Faces:
     def face(self, data: Path, number: int) -> Face:
         """The labelled face in its file, with the landmarks that our own finder gives it."""
         row = self.rows[number]
-        eyes = Transform(row["to_canvas"]).inverse(frontal_eyes(row["points"]))
+        eyes = eyes_in_file(row)
         image = read_image(data / row["file"])
         found = builtin_finder().locate(to_grey(image), eyes)
         return Face(image, found.eyes, found=found)
@@ -79,8 +85,17 @@ class Faces:
         return np.flatnonzero(chosen & (np.isin(rows["source"], sources) if sources else True))
 
 
+def eyes_in_file(row):
+    """The 2×2 frontal eyes of one of `Faces.rows`, in the pixels of its file."""
+    return Transform(row["to_canvas"]).inverse(frontal_eyes(row["points"]))
+
+
 def labels(name):
-    """A set's file names, YuNet's faces in each file, and the first face's mesh."""
+    """What `label_points.py` made of a set of N files: their names, YuNet's faces, and a mesh.
+
+    The faces are N×12×15, with the columns `YUNET_POINTS` and `YUNET_SCORE`. The mesh, of each
+    file's first face, is N×468×2.
+    """
     with np.load(CHECKPOINTS / f"points/{name}.npz") as saved:
         return saved["files"].tolist(), saved["faces"], saved["meshes"][:, :_MESH_WITHOUT_IRISES]
 
@@ -102,21 +117,22 @@ def mesh_to_landmarks(data):
     mixes = np.zeros((COUNT, _MESH_WITHOUT_IRISES))
     for number in range(COUNT):
         offsets = meshes - points[:, [number]]
-        nearest = np.argsort(np.square(offsets).sum(axis=(0, 2)))[:6]
+        nearest = np.argsort(np.square(offsets).sum(axis=(0, 2)))[:_MESH_NEIGHBOURS]
         gram = np.einsum("fad,fbd->ab", offsets[:, nearest], offsets[:, nearest])
-        weights = np.linalg.solve(gram + 0.01 * np.trace(gram) * np.eye(6), np.ones(6))
+        ridge = _MESH_RIDGE * np.trace(gram) * np.eye(len(gram))
+        weights = np.linalg.solve(gram + ridge, np.ones(len(gram)))
         mixes[number, nearest] = weights / weights.sum()
     return mixes
 
 
 def _labelled(name, mixes):
-    """Each file's landmarks and five points. Where the mesh failed, YuNet's few stand in."""
+    """Each file's landmarks and five points. Where the mesh failed, YuNet's points are used."""
     found = {}
     for file, faces, mesh in zip(*labels(name), strict=True):
-        points, five = mixes @ mesh, faces[0, 4:14].reshape(5, 2)
+        points, five = mixes @ mesh, faces[0, YUNET_POINTS].reshape(5, 2)
         if np.isfinite(points).all():
             found[file] = points, arcface.five_points(points)
-        elif faces[0, 14] > 0.6:
+        elif faces[0, YUNET_SCORE] > LIKELY_FACE:
             points[EYE_PAIR], points[MOUTH_CORNERS] = five[:2], five[3:]
             found[file] = points, five
     return found
@@ -143,7 +159,7 @@ def _listed(data):
         source, name = pair.source.split("/")[0], f"{pair.source}/{pair.photo.path.stem}"
         for marked, style in ((pair.photo, -1), (pair.sketch, STYLES[source])):
             points, five = found[marked.path.relative_to(data).as_posix()]
-            if np.abs(points[:2] - marked.eyes).max() < 0.12 * np.ptp(marked.eyes[:, 0]):
+            if np.abs(points[:2] - marked.eyes).max() < _EYES_AGREE * np.ptp(marked.eyes[:, 0]):
                 points[:2] = marked.eyes  # the published eyes, unless they are clearly off
             yield marked.path, source, name, name, pair.validation, style, points, five
 

@@ -1,7 +1,7 @@
 """Rebuild `assets/guide-sketch.onnx`, the network that guesses how a photo would be drawn.
 
 Artists move features, and a network trained on such pairs blurs. So at several points of training
-each sketch is bent onto the network's own drawing of the photo, which sharpens the next drawings.
+each sketch is warped onto the network's own drawing of the photo, which sharpens the next drawings.
 A last stage also trains it on the metrics themselves.
 """
 
@@ -13,26 +13,27 @@ import torch
 from facesketch import assets
 from facesketch.faces.face import Face, align
 from facesketch.files import write_whole
-from facesketch.fine_tuning.loop import half_precision, tensor
+from facesketch.fine_tuning.loop import channels_last, half_precision, tensor
 from facesketch.fine_tuning.onnx_files import export
-from facesketch.fine_tuning.sketch_examples import vary_for_sketch
-from facesketch.fine_tuning.sketch_loss import run_batch, sketch_errors
+from facesketch.fine_tuning.sketch_loss import run_batch, sketch_loss
 from facesketch.fine_tuning.sketch_net import GuideNet
+from facesketch.fine_tuning.sketch_views import training_view
 from facesketch.inputs.images import read_image
-from facesketch.portrait.guide import FIRST_ARTIST, PADDED, PLANES, pad, photo_input
+from facesketch.portrait.guide import FIRST_ARTIST, LINES, PADDED, PLANES, SOFT, pad, photo_input
 from training import everyday_pairs
 from training.data import SETS, london_faces, training_pairs
 from training.faces import Faces
 from training.guide_data import FRAME, example_of, model_labelled
-from training.likeness_loss import likeness_errors
+from training.likeness_loss import likeness_loss
 from training.loop import train
 from training.script import CHECKPOINTS, arguments
 from training.weights import load_weights, save_network
 
 STEPS = 13500
-REFITS = [660, 1980, 4180, 6600, 11000]  # steps
-LONDON_FROM, METRICS_FROM = 4180, 6600
+REGISTRATIONS = [660, 1980, 4180, 6600, 11000]  # the steps at which sketches are registered anew
+LONDON_FROM, METRICS_FROM = 4180, 6600  # steps
 STUDIO, EVERYDAY = 5, 2  # examples of each kind in a batch
+EVERYDAY_WEIGHT = 0.6  # of their loss
 # How often CUHK, AR, XM2VTS, CUFSF and London are shown, before London joins and after.
 SHARES = [0.26, 0.18, 0.3, 0.26, 0], [0.3, 0.14, 0.29, 0.13, 0.14]
 
@@ -43,7 +44,7 @@ def draw(net, photo, skin=None):
     height, width = photo.shape[:2]
     planes = tensor(pad(photo_input(photo, skin))[None])
     with half_precision():
-        drawn = net(planes.contiguous(memory_format=torch.channels_last))
+        drawn = net(channels_last(planes))
     drawn = drawn[0, :, :height, :width].contiguous().numpy()
     return np.rint(drawn.clip(0, 1) * 255).astype(np.uint8)
 
@@ -59,15 +60,15 @@ def main():
     everyday = everyday_pairs.everyday_pairs(
         options.data, Faces.load(options.data), validation=False
     )
-    refitted = 0
+    registered_stage = 0
 
-    def refit(with_london):
+    def register(with_london):
         net.eval()
         for name in SETS:
             for example in groups[name]:
-                example.refit(draw(net, example.photo)[0])
+                example.register(draw(net, example.photo)[LINES])
         for pair in everyday:
-            pair.refit(draw(net, pair.photo, pair.skin)[FIRST_ARTIST + pair.style])
+            pair.register(draw(net, pair.photo, pair.skin)[FIRST_ARTIST + pair.style])
         groups["london"].clear()
         for path, points in london_faces(options.data).values() if with_london else ():
             smiling = align(path.parent.parent / "smiling" / path.name)
@@ -76,22 +77,26 @@ def main():
         net.train()
 
     def loss_at(step):
-        nonlocal refitted
+        nonlocal registered_stage
         progress = STEPS if options.from_shipped else step
-        if (stage := np.searchsorted(REFITS, progress, "right")) > refitted:
-            refitted = stage
-            refit(with_london=progress >= LONDON_FROM)
+        if (stage := np.searchsorted(REGISTRATIONS, progress, "right")) > registered_stage:
+            registered_stage = stage
+            register(with_london=progress >= LONDON_FROM)
         sets = rng.choice(list(groups), STUDIO, p=SHARES[bool(groups["london"])])
-        batch = [vary_for_sketch(rng, groups[s][rng.integers(len(groups[s]))]) for s in sets]
+        batch = [training_view(rng, groups[s][rng.integers(len(groups[s]))]) for s in sets]
         pairs = [everyday[n] for n in rng.integers(len(everyday), size=EVERYDAY)]
-        tensors = run_batch(net, batch + [everyday_pairs.vary(rng, pair) for pair in pairs])
-        errors = likeness_errors if progress >= METRICS_FROM else sketch_errors
-        others = everyday_pairs.errors(*(t[STUDIO:] for t in tensors), [p.style for p in pairs])
-        return errors(*(t[:STUDIO] for t in tensors)) + 0.6 * others
+        tensors = run_batch(
+            net, batch + [everyday_pairs.training_view(rng, pair) for pair in pairs]
+        )
+        studio_loss = likeness_loss if progress >= METRICS_FROM else sketch_loss
+        everyday_loss = everyday_pairs.loss(
+            *(t[STUDIO:] for t in tensors), [p.style for p in pairs]
+        )
+        return studio_loss(*(t[:STUDIO] for t in tensors)) + EVERYDAY_WEIGHT * everyday_loss
 
     def report():
         faithful = [example for example in validation if example.faithful]
-        errors = [abs(draw(net, e.photo)[1] - e.sketch.astype(float))[FRAME] for e in faithful]
+        errors = [abs(draw(net, e.photo)[SOFT] - e.sketch.astype(float))[FRAME] for e in faithful]
         return f"validation error {np.mean(errors):.2f}"
 
     train(net, loss_at, options.steps, 3e-3, CHECKPOINTS / "guide.pt", report)

@@ -30,7 +30,8 @@ SETS = {
 OUT = Path("checkpoints/points")
 MOST_FACES = 12  # kept for each picture
 MESH_POINTS = 478
-MESH_CROP = 192
+MESH_CROP = 192  # pixels along each side
+LEAST_SCORE = 0.35  # of YuNet, for a face to be kept
 # YuNet's eyes, nose tip and mouth corners in the crop that the mesh is given.
 FIVE_IN_CROP = np.array([[74, 80], [118, 80], [96, 105], [78, 130], [114, 130]], np.float32)
 
@@ -68,7 +69,7 @@ def mesh_of(mesher, image, five):
 def label(data, name):
     pattern, side = SETS[name]
     cv2.setNumThreads(1)
-    yunet = cv2.FaceDetectorYN.create(str(data / "models/yunet.onnx"), "", (96, 96), 0.35)
+    yunet = cv2.FaceDetectorYN.create(str(data / "models/yunet.onnx"), "", (96, 96), LEAST_SCORE)
     mesher = mediapipe.solutions.face_mesh.FaceMesh(
         static_image_mode=True, refine_landmarks=True, min_detection_confidence=0.3
     )

@@ -11,11 +11,10 @@ import numpy as np
 from PIL import Image
 
 from facesketch.faces.frame import Transform
-from facesketch.faces.landmarks import frontal_eyes
 from facesketch.faces.parser import Region, skin_level
 from facesketch.inputs.images import read_image, to_rgb
 from training.backgrounds import VALIDATION, frontal_eyes_of
-from training.faces import labels, people_label
+from training.faces import LIKELY_FACE, YUNET_SCORE, eyes_in_file, labels, people_label
 
 
 def bits(*regions):
@@ -44,8 +43,10 @@ class Labelled:
 
 
 def _portrait(data, file, eyes):
-    """A CelebAMask portrait at half size. Its hands and shoulders are marked as background, so
-    what looks like them is left open."""
+    """A CelebAMask portrait at half size.
+
+    The set marks hands and bare shoulders as background, so what looks like them may be either.
+    """
     half = Transform.resize(0.5)
     photo, eyes = half.warp(read_image(data / file), (256, 256)), half(eyes)
     mask = np.asarray(Image.open((data / file.replace("photos", "masks")).with_suffix(".png")))
@@ -73,7 +74,7 @@ def _segmented(data, file, eyes):
 def of_set(data, faces, source, *, validation=False):
     read = _portrait if source == "celebamask" else _segmented
     rows = faces.rows[faces.where(validation=validation, drawn=False, sources=(source,))]
-    eyes = (Transform(row["to_canvas"]).inverse(frontal_eyes(row["points"])) for row in rows)
+    eyes = map(eyes_in_file, rows)
     return [*filter(None, map(read, [data] * len(rows), rows["file"].tolist(), eyes))]
 
 
@@ -84,6 +85,7 @@ def of_scenes(data):
         if number % VALIDATION:
             scenes.append(to_rgb(read_image(data / file)))
             people += [
-                _segmented(data, file, e) for e in frontal_eyes_of(found[found[:, 14] > 0.6])
+                _segmented(data, file, e)
+                for e in frontal_eyes_of(found[found[:, YUNET_SCORE] > LIKELY_FACE])
             ]
     return [*filter(None, people)], scenes

@@ -19,9 +19,11 @@ from facesketch.faces.landmarks import (
     COUNT,
     CROP,
     CROP_EYES,
+    EYE_PAIR,
     FILE,
     MIRROR,
     frontal_eyes,
+    mirrored,
     standardise,
 )
 from facesketch.faces.morph import pixel_grid
@@ -37,12 +39,19 @@ from training.weights import load_weights, quantised, save_network
 
 STEPS, BATCH = 9000, 56
 MODEL_DRAWN = 10  # of each batch
+# The shares of the crops that show an upright face, a turned one, a part beside one, and no face.
 KINDS = {"face": 0.72, "turned": 0.1, "elsewhere": 0.03, "false": 0.15}
 GRID = pixel_grid(CROP, CROP)
-_MIDDLE = CROP_EYES.mean(axis=0) + np.array([0, 13])
+_MIDDLE = CROP_EYES.mean(axis=0) + np.array([0, 13])  # of the face, in the crop
+HEAT_VARIANCE = 6  # square pixels, of the Gaussian that each point's heat map should be
+HEAT_WEIGHT, ODDS_WEIGHT, EYE_WEIGHT = 0.3, 3, 5  # in the loss, beside 1 for a point's distance
+FALSE_FACE_ODDS, MOST_FALSE_FACES = -2.8, 6  # the detector's least log odds, and the most kept
+CLEAR_OF_FACES = 1.3  # eye distances from a real face, from which a proposal is a false one
 
 
 class LandmarkNet(nn.Module):
+    """A U-Net with a heat map for each point. A point is its map's mean place: a soft argmax."""
+
     def __init__(self):
         super().__init__()
         self.fine = nn.Sequential(block(1, 16, 2, size=5), block(16, 32, 2), block(32, 32))
@@ -77,8 +86,9 @@ def false_faces(pictures, scales):
         )
         for number, scale in enumerate(scales):
             grey = 255 - picture.grey if number % 4 == 3 else picture.grey
-            for one in detector.propose(network, grey, scale, least_log_odds=-2.8)[:6]:
-                if all(np.linalg.norm(middles - one.eyes.mean(axis=0), axis=1) > 1.3 * sizes):
+            for one in detector.propose(network, grey, scale, FALSE_FACE_ODDS)[:MOST_FALSE_FACES]:
+                distances = np.linalg.norm(middles - one.eyes.mean(axis=0), axis=1)
+                if all(distances > CLEAR_OF_FACES * sizes):
                     crops.append(Transform.fit(one.eyes, CROP_EYES).warp(grey, (CROP, CROP)))
     return crops
 
@@ -122,11 +132,11 @@ def finished(rng, crop, points, kind, drawn):
     if rng.random() < 0.08:
         crop = views.low_resolution(crop, rng.uniform(0.35, 0.7))
     weights = ((points > 2) & (points < CROP - 3)).all(axis=1) * float(kind == "face")
-    weights[:2] *= 5
+    weights[EYE_PAIR] *= EYE_WEIGHT
     points = np.nan_to_num(points)
     if rng.random() < 0.5:
         crop, weights = crop[:, ::-1], weights[MIRROR]
-        points = points[MIRROR] * [-1, 1] + [CROP - 1, 0]
+        points = mirrored(points, CROP)
     return standardise(crop * 255)[None], points, weights, [kind == "face", drawn]
 
 
@@ -138,51 +148,53 @@ def main():
     false += false_faces(backgrounds.portraits(options.data, faces)[::2], [0.9])
     drawn, studio = rows["style"] >= 0, np.isin(rows["source"], ("cufs", "cufsf", "london"))
     turned_away = np.isnan(rows["points"]).any(axis=(1, 2))
-    shown = np.select(
+    frequencies = np.select(
         [rows["validation"], drawn & studio, drawn, studio, turned_away], [0, 9, 5, 6, 2], 1
     )
     if options.from_shipped:
         load_weights("landmarks", model)
 
-    def example(number, close_calls):
+    def example(number, hard_cases):
         kind = rng.choice(list(KINDS), p=list(KINDS.values()))
         if kind != "false":
             crop, points = face_crop(rng, faces.canvases[number], rows["points"][number], kind)
-            if close_calls and drawn[number] and rng.random() < 0.4:
+            if hard_cases and drawn[number] and rng.random() < 0.4:
                 crop = views.fully_shaded(rng, crop, points)
-            elif close_calls and not drawn[number] and rng.random() < 0.2:
+            elif hard_cases and not drawn[number] and rng.random() < 0.2:
                 crop = np.minimum(crop * rng.uniform(1.1, 1.7), 1)  # overexposed
             return [crop, points, kind, drawn[number]]
         lookup = cv2.transform(GRID, random_view(rng, 0.7).matrix)
         crop = views.read_at(false[rng.integers(len(false))], lookup)
         return [crop, np.full((COUNT, 2), np.nan), kind, False]
 
-    def batch_of(close_calls):
+    def batch_of(hard_cases):
         batch = [
-            example(number, close_calls)
-            for number in rng.choice(len(rows), BATCH, p=shown / shown.sum())
+            example(number, hard_cases)
+            for number in rng.choice(len(rows), BATCH, p=frequencies / frequencies.sum())
         ]
         photos = [one for one in batch if not one[3]][:MODEL_DRAWN]
         for one, sketch in zip(photos, sketcher.draw(rng, [one[0] for one in photos]), strict=True):
-            if close_calls and rng.random() < 0.5 and np.isfinite(one[1]).all():
+            if hard_cases and rng.random() < 0.5 and np.isfinite(one[1]).all():
                 sketch = views.fully_shaded(rng, sketch, one[1], one[0])
             one[0], one[3] = sketch, True
         return [*map(tensor, zip(*(finished(rng, *one) for one in batch), strict=True))]
 
-    def loss_at(close_calls, _):
-        crops, points, weights, truth = batch_of(close_calls)
+    def loss_at(hard_cases, _):
+        crops, points, weights, truth = batch_of(hard_cases)
         with half_precision():
             heat, odds = model.heat(crops)
         heat = heat.float().log_softmax(2)
-        miss = ((heat.exp() @ model.places - points).square().sum(2) + 0.05).sqrt()
-        near = [(-((model.places[:24, 0] - points[..., i, None]) ** 2) / 12) for i in (1, 0)]
+        error = ((heat.exp() @ model.places - points).square().sum(2) + 0.05).sqrt()
+        axis = model.places[: CROP // 4, 0]
+        near = [-((axis - points[..., i, None]) ** 2) / (2 * HEAT_VARIANCE) for i in (1, 0)]
         wanted = near[0].softmax(2)[..., None] * near[1].softmax(2)[..., None, :]
-        spread = -(wanted.flatten(2) * heat).sum(2)
-        placing = ((miss + 0.3 * spread) * weights).sum() / weights.sum()
-        return placing + 3 * functional.binary_cross_entropy_with_logits(odds.float(), truth)
+        cross_entropy = -(wanted.flatten(2) * heat).sum(2)
+        point_loss = ((error + HEAT_WEIGHT * cross_entropy) * weights).sum() / weights.sum()
+        odds_loss = functional.binary_cross_entropy_with_logits(odds.float(), truth)
+        return point_loss + ODDS_WEIGHT * odds_loss
 
     def report():
-        said = []
+        lines = []
         for kind in (False, True):
             numbers = faces.where(validation=True, drawn=kind)[:: 1 if kind else 12]
             points = rows["points"][numbers]
@@ -192,26 +204,27 @@ def main():
                 [standardise(to.warp(faces.canvases[n], (CROP, CROP))) for to, n in pairs]
             )
             found, odds = (part.numpy() for part in model(crops[:, None]))
-            miss = np.linalg.norm(found - [to(rows["points"][n]) for to, n in pairs], axis=2) / 26
-            said.append(
-                f"{'sketches' if kind else 'photos'}: eyes {miss[:, :2].mean():.3f}, "
-                f"all {miss.mean():.3f}, kind wrong {np.mean((odds[:, 1] > 0) != kind):.3f}"
+            error = np.linalg.norm(found - [to(rows["points"][n]) for to, n in pairs], axis=2)
+            error /= np.ptp(CROP_EYES[:, 0])
+            lines.append(
+                f"{'sketches' if kind else 'photos'}: eyes {error[:, :2].mean():.3f}, "
+                f"all {error.mean():.3f}, kind wrong {np.mean((odds[:, 1] > 0) != kind):.3f}"
             )
-        return "; ".join(said)
+        return "; ".join(lines)
 
     # The last stage adds sketches that look like photos, and photos that look like sketches.
     stages = (False, options.steps, 4e-3, "landmarks"), (True, options.steps // 6, 1.5e-3, "kinds")
-    for close_calls, steps, rate, name in stages:
+    for hard_cases, steps, rate, name in stages:
         train(
             model,
-            partial(loss_at, close_calls),
+            partial(loss_at, hard_cases),
             steps,
             rate,
             CHECKPOINTS / f"{name}.pt",
             report,
         )
     save_network("landmarks", model, (1, 1, CROP, CROP))
-    crops = [batch_of(close_calls=True)[0] for _ in range(3)]
+    crops = [batch_of(hard_cases=True)[0] for _ in range(3)]
     (assets.FOLDER / FILE).write_bytes(quantised("landmarks", crops))
 
 

@@ -1,6 +1,6 @@
 """Rebuild `assets/matcher.safetensors` from the two trained networks.
 
-It fits each part's projection on the training people, and counts the chances on those set aside.
+It fits each part's projection on the training people, and calibrates it on the validation people.
 """
 
 import csv
@@ -30,8 +30,9 @@ from training.weights import quantised
 # Of the descriptors and the recogniser: for a photo query, and for a sketch.
 WEIGHTS = np.array([[0.1, 1.0], [1.0, 1.0]], np.float32)
 DESCRIPTOR_DIMENSIONS = 256
-_VARIED = 1500  # invented pairs of each set, which steady the scatter matrices
+_INVENTED_PAIRS = 1500  # invented pairs of each set, which steady the scatter matrices
 _RIDGE = 2.0  # added to the within-person scatter, in units of its mean variance
+_DAY_WEIGHT, _LIGHT_WEIGHT = 0.5, 0.4  # of those scatters, beside 1 for the artist's
 _WHITENING = 0.3  # 0.5 would give every axis an equal weight, the noisy ones too
 _RECOGNISER_RIDGE = 0.5
 
@@ -56,50 +57,52 @@ def other_day_pairs(faces):
     return np.column_stack([numbers[:-1], numbers[1:]])[paired]
 
 
-def light_and_expression(data, bare):
+def light_and_expression(data, unfitted):
     """The scatter of each AR training person's descriptors over their 14 photos."""
     folder = data / "ar-sessions"
     people = rows_of(folder / "people.csv", "person", "cufs_part")
     photos = [sorted(folder.glob(f"{person}-*")) for person, part in people if part == "train"]
-    rows = np.array([[bare.features(align(file), False) for file in own] for own in photos])
+    rows = np.array([[unfitted.features(align(file), False) for file in own] for own in photos])
     differences = np.vstack(rows - rows.mean(axis=1, keepdims=True))
     return 2 * differences.T @ differences / len(differences)
 
 
-def descriptor_rows(bare, pairs):
+def descriptor_rows(unfitted, pairs):
     """For each set, the rows of its real pairs and of invented ones."""
     rng = np.random.default_rng(0)
     for some in pairs.values():
-        chosen = rng.integers(len(some), size=_VARIED)
-        invented = [[*map(bare.describe, varied(rng, bare.template, *some[n]))] for n in chosen]
-        yield bare.rows(some), np.array(invented)
+        chosen = rng.integers(len(some), size=_INVENTED_PAIRS)
+        invented = [
+            [*map(unfitted.describe, varied(rng, unfitted.template, *some[n]))] for n in chosen
+        ]
+        yield unfitted.rows(some), np.array(invented)
 
 
-def fitted_descriptors(bare, rows, other_days, other_lights):
+def fitted_descriptors(unfitted, rows, other_days, other_lights):
     """A discriminant projection, which discounts the artist, the day and the light."""
     within, between = np.mean([scatters(some) for both in rows for some in both], axis=0)
-    within += 0.5 * scatters(other_days)[0]
+    within += _DAY_WEIGHT * scatters(other_days)[0]
     ridge = _RIDGE * np.trace(within) / len(within) * np.eye(len(within), dtype=np.float32)
-    within += 0.4 * other_lights
+    within += _LIGHT_WEIGHT * other_lights
     values, axes = (
         part[..., -DESCRIPTOR_DIMENSIONS:] for part in eigh(between, within + ridge, driver="gvd")
     )
     means = np.mean([real.mean(axis=0) for real, _ in rows], axis=0)
-    return replace(bare, means=means, projection=as_stored(axes / values**_WHITENING))
+    return replace(unfitted, means=means, projection=as_stored(axes / values**_WHITENING))
 
 
-def fitted_recogniser(bare, drawn, other_days):
+def fitted_recogniser(unfitted, drawn, other_days):
     """`drawn` and `other_days` are N×2×D: photos with their sketches, and with other photos."""
     within = scatters(drawn)[0] + scatters(other_days)[0]
     values, axes = np.linalg.eigh(within / np.trace(within) * len(within))
     return replace(
-        bare,
+        unfitted,
         offset=(drawn[:, 1] - drawn[:, 0]).mean(axis=0),
         whitening=(axes / np.sqrt(values + _RECOGNISER_RIDGE)).astype(np.float32),
     )
 
 
-def bare_parts(faces, pairs, template):
+def unfitted_parts(faces, pairs, template):
     """The two networks in 8 bits, with nothing fitted yet."""
     framed = [face for some in pairs.values() for pair in some[::20] for face in pair]
     network = quantised("descriptors", [network_input(template.crop(one))[None] for one in framed])
@@ -115,7 +118,7 @@ def main():
     data = arguments(__doc__).data
     faces = Faces.load(data)
     pairs, template = framed_pairs(data, faces)
-    descriptors, recogniser = bare_parts(faces, pairs, template)
+    descriptors, recogniser = unfitted_parts(faces, pairs, template)
 
     def paired(parts, numbers):
         rows = features_of(data, faces, parts, numbers.ravel())

@@ -15,7 +15,7 @@ from facesketch.faces.frame import Transform
 from facesketch.faces.parser import Region, parser_input, skin_level
 from facesketch.files import write_whole
 from facesketch.fine_tuning.layers import block
-from facesketch.fine_tuning.loop import half_precision, tensor
+from facesketch.fine_tuning.loop import channels_last, half_precision, tensor
 from facesketch.inputs.images import to_bytes
 from training import labelled_people
 from training.faces import Faces
@@ -49,15 +49,15 @@ class ParserNet(nn.Module):
         self.out = nn.Sequential(nn.Conv2d(48, 4 * len(Region), 3, padding=1), nn.PixelShuffle(2))
 
     def forward(self, image):
-        levels = [image := stage(image) for stage in self.down]
-        features = levels.pop()
+        skips = [image := stage(image) for stage in self.down]
+        features = skips.pop()
         for narrow, merge in self.up:
-            features = merge(levels.pop() + functional.interpolate(narrow(features), None, 2.0))
+            features = merge(skips.pop() + functional.interpolate(narrow(features), None, 2.0))
         return self.out(features)
 
 
 def label_loss(odds, label):
-    """The surprise at the labelled set of regions, and again at person or background."""
+    """The cross-entropy of the labelled set of regions, plus that of person against background."""
     allowed = (label[:, None] >> torch.arange(len(Region), dtype=label.dtype)[:, None, None]) & 1
     chances = odds.softmax(dim=1)
     regions = (chances * allowed).sum(dim=1)
@@ -71,29 +71,32 @@ def main():
     if options.from_shipped:
         load_weights("parser", net)
     examples = Examples(options.data, faces)
-    centred = Transform(np.array([[36.0, 0, SIDE / 2], [0, 36, SIDE / 2 - 4]]))
+    scale = parser.HEAD.eye_distance
+    centred = Transform(np.array([[scale, 0.0, SIDE / 2], [0, scale, SIDE / 2 - 4]]))
     validation = []
     for person in labelled_people.of_set(options.data, faces, "celebamask", validation=True):
-        photo, label = examples.seen(person, centred)
+        photo, label = examples.cropped(person, centred)
         skin, middle = skin_level(person.photo, person.eyes).mean(), centred.matrix[:, 2]
-        planes = parser_input(to_bytes(photo * 255), np.float32(label > 0), skin, middle, 36)
+        planes = parser_input(to_bytes(photo * 255), np.float32(label > 0), skin, middle, scale)
         validation.append((planes, label[::2, ::2]))
 
     def run(batch):
         planes, labels = zip(*batch, strict=True)
         with half_precision():
-            odds = net(tensor(planes).contiguous(memory_format=torch.channels_last))
+            odds = net(channels_last(tensor(planes)))
         return odds.float().contiguous(), torch.from_numpy(np.array(labels, np.int16))
 
     def report():
         odds, label = run(validation)
-        ours = (1 << odds.argmax(dim=1)) * (label > 0)
+        predicted = (1 << odds.argmax(dim=1)) * (label > 0)
         shares = {
-            region.name.lower(): ((ours == bit) & (label == bit)).sum()
-            / ((ours == bit) | (label == bit)).sum()
+            region.name.lower(): ((predicted == bit) & (label == bit)).sum()
+            / ((predicted == bit) | (label == bit)).sum()
             for region, bit in ((region, 1 << region) for region in Region)
         }
-        return "overlap: " + ", ".join(f"{name} {share:.3f}" for name, share in shares.items())
+        return "intersection over union: " + ", ".join(
+            f"{name} {share:.3f}" for name, share in shares.items()
+        )
 
     def loss_at(_):
         return label_loss(*run(examples.batch()))

@@ -8,13 +8,13 @@ from facesketch.faces.frame import Transform
 from facesketch.faces.morph import pixel_grid
 from facesketch.faces.parser import FEATURES, HEAD, WHOLE_BODY, Region, parser_input, skin_level
 from facesketch.fine_tuning import augment
-from facesketch.fine_tuning.sketch_examples import badly_exposed
+from facesketch.fine_tuning.augment import badly_exposed
 from facesketch.inputs.images import to_bytes, to_grey
 from training import compositing, labelled_people
 from training.compositing import backdrop, cloth, over
 from training.labelled_people import ANYTHING, BACKGROUND, PERSON, bits
 
-SIDE = 160
+SIDE = 160  # pixels of a crop
 _GRID = pixel_grid(SIDE, SIDE)
 _SKIN = bits(Region.FACE, Region.BODY, Region.LIPS, Region.BROWS)
 
@@ -25,22 +25,22 @@ class Examples:
     def __init__(self, data, faces):
         self.rng = np.random.default_rng()
         self.portraits = labelled_people.of_set(data, faces, "celebamask")
-        self.news, self.stills = (labelled_people.of_set(data, faces, s) for s in ("lfw", "fs2k"))
-        self.whole, self.scenes = labelled_people.of_scenes(data)
+        self.lfw, self.fs2k = (labelled_people.of_set(data, faces, s) for s in ("lfw", "fs2k"))
+        self.full_length, self.scenes = labelled_people.of_scenes(data)
         rare = [one.share_of(Region.HAT) + one.share_of(Region.GLASSES) for one in self.portraits]
         self.portraits += 2 * [one for one, s in zip(self.portraits, rare, strict=True) if s > 0.01]
 
     def batch(self):
         kinds = [(self.portraits, HEAD)] * 7 + [(self.portraits, FEATURES)] * 2
-        kinds += [(self.news, HEAD)] * 2 + [(self.stills, HEAD)]
-        kinds += [(self.pick([self.whole, self.whole, self.stills]), WHOLE_BODY)]
+        kinds += [(self.lfw, HEAD)] * 2 + [(self.fs2k, HEAD)]
+        kinds += [(self.pick([self.full_length, self.full_length, self.fs2k]), WHOLE_BODY)]
         made = [self.real(self.pick(people), view) for people, view in kinds]
         return made + [self.composite(self.pick([WHOLE_BODY] * 5 + [HEAD])) for _ in range(3)]
 
     def pick(self, some):
         return some[self.rng.integers(len(some))]
 
-    def placing(self, view, down):
+    def random_placement(self, view, down):
         """From eye distances to a crop whose middle is about `down` below the eyes."""
         rng, size = self.rng, view.eye_distance
         turn = rng.normal(0, 4 if view is WHOLE_BODY else 9)
@@ -49,8 +49,8 @@ class Examples:
         matrix[:, 2] = SIDE / 2 - np.array([0, down * size]) + rng.normal(0, SIDE * 0.07, 2)
         return Transform(matrix)
 
-    def seen(self, person, to_view):
-        """The person's photo and label in a crop, and where the crop is inside the photo."""
+    def cropped(self, person, to_view):
+        """The person's photo and label in a crop. Outside the photo, the label is 0."""
         onto = parser.upright(person.eyes).then(to_view)
         label = cv2.warpAffine(person.label, onto.matrix, (SIDE, SIDE), flags=cv2.INTER_NEAREST)
         return onto.warp(person.photo, (SIDE, SIDE)) / np.float32(255), label
@@ -59,8 +59,8 @@ class Examples:
         rng = self.rng
         lower = {WHOLE_BODY: rng.uniform(2, 5), HEAD: rng.uniform(-0.3, 1.2), FEATURES: 0.55}
         has_regions = person.share_of(Region.FACE) > 0  # such portraits end just under the chin
-        to_view = self.placing(view, 0.3 if has_regions else lower[view])
-        photo, label = self.seen(person, to_view)
+        to_view = self.random_placement(view, 0.3 if has_regions else lower[view])
+        photo, label = self.cropped(person, to_view)
         if has_regions:
             photo, label = self.recoloured(photo, label)
         if view is not FEATURES and rng.random() < (0.5 if view is WHOLE_BODY else 0.22):
@@ -71,16 +71,16 @@ class Examples:
 
     def recoloured(self, photo, label):
         """Sometimes with darker skin, white hair or a headscarf, all of which the set lacks."""
-        rng, lot = self.rng, self.rng.random()
+        rng, dice = self.rng, self.rng.random()
         if rng.random() < 0.15:
             skin = cv2.GaussianBlur(np.float32(label & _SKIN > 0), (0, 0), 1)
             brown = 1 - np.float32(rng.uniform(0.4, 1) * np.array([0.6, 0.66, 0.68]))
             photo = over(photo, photo * brown, skin)
-        if lot < 0.06:
+        if dice < 0.06:
             hair = cv2.GaussianBlur(np.float32(label == bits(Region.HAIR)), (0, 0), 0.8)
             white = to_grey(photo).clip(0)[..., None] ** rng.uniform(0.12, 0.4)
             photo = over(photo, white * np.float32([1, 0.97, rng.uniform(0.8, 1)]), hair)
-        elif lot < 0.1:
+        elif dice < 0.1:
             photo, wrapped = compositing.with_headscarf(rng, self.scenes, photo, label)
             label = np.where(label, wrapped, 0)
         return photo, label
@@ -91,8 +91,8 @@ class Examples:
 
     def figure(self, to_view):
         """A real head and collar on a painted body: its image, alpha and label."""
-        rng, person = self.rng, self.pick(self.news)
-        photo, label = self.seen(person, to_view)
+        rng, person = self.rng, self.pick(self.lfw)
+        photo, label = self.cropped(person, to_view)
         figure = compositing.Figure(rng, label.shape, to_view)
         across, down = cv2.split(cv2.transform(_GRID, to_view.inverse.matrix))
         top = cloth(rng, self.scenes, label.shape)
@@ -119,7 +119,7 @@ class Examples:
 
     def composite(self, view):
         rng = self.rng
-        to_view = self.placing(
+        to_view = self.random_placement(
             view, self.pick([3, 4, 5, 5, 8, 14]) if view is WHOLE_BODY else rng.uniform(1, 2)
         )
         image, alpha, label = self.figure(to_view)
@@ -135,7 +135,7 @@ class Examples:
         return self.finished(photo, label, to_view)
 
     def finished(self, photo, label, to_view):
-        """A label of 0 is beyond the picture's edge."""
+        """The network's input, after random light, and its label. A 0 there allows any region."""
         rng, photo = self.rng, photo.astype(np.float32).clip(0, 1)
         if rng.random() < 0.2:
             photo = augment.relight(rng, photo, 0.7)

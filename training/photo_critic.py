@@ -5,7 +5,7 @@ from itertools import pairwise
 import torch
 from torch import nn
 
-from facesketch.fine_tuning.loop import half_precision
+from facesketch.fine_tuning.loop import channels_last, half_precision
 
 
 class Critic:
@@ -22,26 +22,26 @@ class Critic:
         self.optimiser = torch.optim.Adam(self.layers.parameters(), 6e-4, (0.5, 0.99))
 
     def _maps(self, planes):
-        maps = [planes.contiguous(memory_format=torch.channels_last)]
+        maps = [channels_last(planes)]
         with half_precision():
             for layer in self.layers:
                 maps.append(layer(maps[-1]))
         return [one.float() for one in maps[1:]]
 
     def loss(self, made, real, matching=0.0):
-        """Learn from these N×C×H×W images, and then say how false `made` looks.
+        """Learn from these N×C×H×W images, and return the adversarial loss of `made`.
 
         `matching` weighs the distance between the critic's features of the two, which must then be
         pairs (Wang et al., 2018).
         """
         self.layers.requires_grad_(True).zero_grad()
-        *wanted, verdict = self._maps(real)
-        ((verdict - 1).square().mean() + self._maps(made.detach())[-1].square().mean()).backward()
+        *wanted, realness = self._maps(real)
+        ((realness - 1).square().mean() + self._maps(made.detach())[-1].square().mean()).backward()
         self.optimiser.step()
         self.layers.requires_grad_(False)
-        *features, verdict = self._maps(made)
-        loss = (verdict - 1).square().mean()
-        for ours, theirs in zip(features, wanted, strict=True) if matching else ():
-            scale = theirs.detach().std() * len(features)
-            loss = loss + matching * (ours - theirs.detach()).abs().mean() / scale
+        *features, realness = self._maps(made)
+        loss = (realness - 1).square().mean()
+        for predicted, target in zip(features, wanted, strict=True) if matching else ():
+            scale = target.detach().std() * len(features)
+            loss = loss + matching * (predicted - target.detach()).abs().mean() / scale
         return loss

@@ -11,12 +11,14 @@ from PIL import Image
 from facesketch.execution.progress import track
 from facesketch.faces import arcface
 from facesketch.faces.frame import EYES, HEIGHT, WIDTH, Transform
-from facesketch.faces.landmarks import PAIRS, frontal_eyes
+from facesketch.faces.landmarks import EYE_OUTLINES, frontal_eyes
 from facesketch.faces.morph import flow_between, morph, pixel_grid, sample
 from facesketch.faces.paper import PAPER, paper_grey, stretch_contrast
 from facesketch.fine_tuning.photo_loss import studio_target
 from facesketch.inputs.images import read_image, to_bytes, to_grey, to_rgb
+from facesketch.portrait.filters import mix
 from facesketch.portrait.guide import skin_colour
+from facesketch.portrait.photos.head import WALL
 from facesketch.portrait.photos.skin import toneless
 from training.faces import Faces
 from training.photo_regions import (
@@ -29,6 +31,7 @@ from training.photo_regions import (
     trained_labeller,
 )
 from training.script import CHECKPOINTS
+from training.silhouette import silhouette
 from training.sketcher import CAREFUL, load_sketcher
 
 SIZE = (224, 288)
@@ -37,6 +40,11 @@ REDNESS_RANGE = 2  # the redness that a byte spans, about its middle
 _FILE = CHECKPOINTS / "photo-examples.npy"
 _MODEL_DRAWN = 3000
 _SKETCHER_SIZE = (176, 224)  # of the canvas, at which a face is about as large as it learnt them
+_STIFFNESS = 0.004  # of the morphs between a photo's landmarks and its sketch's
+_FLOW_SIGMA, _LONGEST_FLOW = 4, 8  # pixels
+_PHOTO_GAIN = 1.4  # it makes a photo about as light as a sketch, for the flow between them
+_OUTLINE_SLACK, _CUFSF_OUTLINE_SLACK = 13, 25  # pixels across the band in which an outline may lie
+_SKETCHER_WALL = 0.85  # the level of the wall behind a photo that is to be drawn
 _FIELDS = [
     ("source", "U12"),
     ("row", int),  # the photo's, in `Faces`
@@ -44,9 +52,9 @@ _FIELDS = [
     ("five", "f4", (5, 2)),  # ArcFace's points in the sketch
     ("sketch", "u1", SIZE[::-1]),
     ("studio", "u1", (*SIZE[::-1], 4)),  # red, green, blue and matte, in the sitter's own shapes
-    ("portrait", "u1", (*SIZE[::-1], 2)),  # grey and matte, bent to the sketch's shapes
-    ("regions", "u1", (*SIZE[::-1], 4)),  # redness, skin, hair and whites, bent likewise
-    ("sitter", "u1", (arcface.SIDE,) * 2),  # ArcFace's crop of the portrait before it was bent
+    ("portrait", "u1", (*SIZE[::-1], 2)),  # grey and matte, warped to the sketch's shapes
+    ("regions", "u1", (*SIZE[::-1], 4)),  # redness, skin, hair and whites, warped likewise
+    ("sitter", "u1", (arcface.SIDE,) * 2),  # ArcFace's crop of the portrait before it was warped
 ]
 
 
@@ -69,22 +77,9 @@ def _celebamask_regions(data, row, to_canvas):
 
 def _with_eyes(labels, points):
     """The masks leave out eyes behind glasses, so those come from the landmarks."""
-    around = [2 * PAIRS.index(n) for n in ("eye outer", "upper lid", "eye inner", "lower lid")]
-    for side in range(2):
-        cv2.fillConvexPoly(labels, np.rint(points[side:][around]).astype(np.int32), WHITES)
+    for eye in points[EYE_OUTLINES]:
+        cv2.fillConvexPoly(labels, np.rint(eye).astype(np.int32), WHITES)
     return labels
-
-
-def _silhouette(sketch, points):
-    """Everything between the outermost strokes that connect to the face."""
-    ink = (cv2.GaussianBlur(sketch, (0, 0), 1) < 228).astype(np.uint8)
-    cv2.fillConvexPoly(ink, cv2.convexHull(points.astype(np.int32)), 1)
-    parts = cv2.connectedComponents(cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((7, 7))))[1]
-    own = parts == parts[SIZE[1] // 2 + 20, SIZE[0] // 2]
-    between = np.maximum.accumulate(own, 1) & np.maximum.accumulate(own[:, ::-1], 1)[:, ::-1]
-    below_chin = slice(int(points[:, 1].max()), None)
-    between[below_chin] = np.maximum.accumulate(between[below_chin], 0)
-    return between.astype(np.uint8)
 
 
 def _targets(photo, shares):
@@ -99,43 +94,46 @@ def _targets(photo, shares):
 
 def _example(row, number, sketch, studio, portrait, points, sitter=None):
     source = row["file"].split("/")[1] if row["source"] == "cufs" else row["source"]
-    sitter = _sitter(portrait, points) if sitter is None else sitter
+    sitter = _sitter_crop(portrait, points) if sitter is None else sitter
     about = source, number, row["validation"], arcface.five_points(points)
     return *about, sketch, studio, portrait[..., :2], portrait[..., 2:], sitter
 
 
-def _sitter(portrait, points):
-    before_wall = to_bytes(200 + (portrait[..., 0] - 200.0) * (portrait[..., 1] / 255))
+def _sitter_crop(portrait, points):
+    before_wall = to_bytes(mix(WALL * 255, portrait[..., 0], portrait[..., 1] / 255))
     return arcface.to_crop(points).warp(before_wall, (arcface.SIDE,) * 2)
 
 
-def _bent(planes, points, sketch, drawn):
+def _registered(planes, points, sketch, drawn):
     """The photo's planes on the sketch's shapes: first by landmarks, and then by optical flow."""
     grid = pixel_grid(*SIZE)
-    lookup = morph(grid, points, drawn, stiffness=0.004)
+    lookup = morph(grid, points, drawn, _STIFFNESS)
     grey, matte = cv2.split(sample(planes[..., :2].copy(), lookup) / np.float32(255))
-    on_paper = to_bytes(PAPER * (1 - matte * (1 - np.minimum(grey * 1.4, 1))))
-    lookup = sample(lookup, grid + flow_between(sketch, on_paper, 4).clip(-8, 8))
+    on_paper = to_bytes(PAPER * (1 - matte * (1 - np.minimum(grey * _PHOTO_GAIN, 1))))
+    flow = flow_between(sketch, on_paper, _FLOW_SIGMA).clip(-_LONGEST_FLOW, _LONGEST_FLOW)
+    lookup = sample(lookup, grid + flow)
     return np.dstack([sample(part.copy(), lookup) for part in np.dsplit(planes, 2)])
 
 
 def _real(data, rows, number, labeller):
+    """The record for the sketch with this `number`, whose photo is the row before it."""
     row, drawing = rows[number - 1], rows[number]
     (to_canvas, points), (sketch_to_canvas, drawn) = placed(row), placed(drawing)
     image, paper = (
         to_rgb(read_image(data / row["file"])),
         to_grey(read_image(data / drawing["file"])),
     )
-    # CUFS is cut to the frame, so both of its pictures are carried on. Others end in blank paper.
+    # CUFS is cut to the frame, so its edges are repeated. Other sketches end in blank paper.
     fill = None if row["source"] == "cufs" else paper_grey(paper)
     photo, sketch = (
         to_canvas.warp(image, SIZE),
         stretch_contrast(sketch_to_canvas.warp(paper, SIZE, fill)),
     )
-    shares, outline = labeller.shares(photo), _silhouette(sketch, drawn)
-    outline = outline if row["source"] == "fs2k" else morph(outline, drawn, points, 0.004)
+    shares, chin = labeller.shares(photo), int(drawn[:, 1].max())
+    outline = silhouette(sketch, drawn, sigma=1, ink_below=228, widest_gap=7, body_from=chin)
+    outline = outline if row["source"] == "fs2k" else morph(outline, drawn, points, _STIFFNESS)
     # The masks count bare shoulders as background, so well inside the drawing all is the person.
-    slack = np.ones((25 if row["source"] == "cufsf" else 13,) * 2)
+    slack = np.ones((_CUFSF_OUTLINE_SLACK if row["source"] == "cufsf" else _OUTLINE_SLACK,) * 2)
     least, most = (cv2.blur(np.float32(f(outline, slack)), (5, 5)) for f in (cv2.erode, cv2.dilate))
     matte = np.clip(2 - 3 * shares[..., BACKGROUND], least, most)
     if fill:
@@ -143,9 +141,9 @@ def _real(data, rows, number, labeller):
     shares *= (matte / (1.001 - shares[..., BACKGROUND]))[..., None]
     shares[..., BACKGROUND] = 1 - matte
     studio, portrait = _targets(photo, shares)
-    sitter = _sitter(portrait, points)
+    sitter = _sitter_crop(portrait, points)
     if row["source"] != "fs2k":  # whose drawings are in register already
-        portrait = _bent(portrait, points, sketch, drawn)
+        portrait = _registered(portrait, points, sketch, drawn)
     return _example(row, number - 1, sketch, studio, portrait, drawn, sitter)
 
 
@@ -153,7 +151,7 @@ def _model_drawn(rng, sketcher, row, number, photo, labels):
     shares = np.eye(5, dtype=np.float32)[np.where(labels == UNKNOWN, BACKGROUND, labels)]
     shares = cv2.GaussianBlur(shares, (0, 0), 0.7)
     matte = 1 - shares[..., BACKGROUND]
-    before_wall = 0.85 + matte * (to_grey(photo) / np.float32(255) - 0.85)
+    before_wall = mix(_SKETCHER_WALL, to_grey(photo) / np.float32(255), matte)
     small = cv2.resize(before_wall, _SKETCHER_SIZE, interpolation=cv2.INTER_AREA)
     sketch = cv2.resize(sketcher.draw(rng, [small])[0], SIZE, interpolation=cv2.INTER_CUBIC)
     near = cv2.blur(cv2.dilate(matte, np.ones((5, 5))), (3, 3))

@@ -1,15 +1,14 @@
-"""MobileFaceNet in PyTorch, as a loss: does a synthetic face show the sitter, and look like one?"""
+"""MobileFaceNet in PyTorch, for the identity loss and the perceptual loss of a synthetic face."""
 
 import numpy as np
 import onnx
-import torch
 from onnx import helper, numpy_helper
 from torch.nn import functional
 
 from facesketch.faces.arcface import FIVE_POINTS, SIDE
 from facesketch.faces.frame import Transform
 from facesketch.faces.morph import pixel_grid
-from facesketch.fine_tuning.loop import half_precision, tensor
+from facesketch.fine_tuning.loop import channels_last, half_precision, tensor
 from facesketch.recognition.recogniser import INPUTS
 
 _COMPARED = (0, 3, 9)  # which of its residual blocks' outputs are compared: two at 28², one at 14²
@@ -24,7 +23,7 @@ class Identity:
         self._weights = {one.name: tensor(numpy_helper.to_array(one)) for one in graph.initializer}
         for name, kernel in self._weights.items():
             if kernel.ndim == 4:
-                self._weights[name] = kernel.contiguous(memory_format=torch.channels_last)
+                self._weights[name] = channels_last(kernel)
         self._input = graph.input[0].name
         self._nodes = [
             (node, {one.name: helper.get_attribute_value(one) for one in node.attribute})
@@ -36,7 +35,7 @@ class Identity:
     def __call__(self, crops):
         """For N×1×112×112 grey crops from 0 to 1: the vectors, and some feature maps."""
         planes = (crops * 255 - self._mean) / self._deviation
-        values, sums = {self._input: planes.contiguous(memory_format=torch.channels_last)}, []
+        values, sums = {self._input: channels_last(planes)}, []
         with half_precision():
             for node, settings in self._nodes:
                 planes = values[node.input[0]]

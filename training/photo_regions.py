@@ -11,7 +11,7 @@ from torch import nn
 from torch.nn import functional
 
 from facesketch.fine_tuning import augment
-from facesketch.fine_tuning.loop import half_precision, tensor
+from facesketch.fine_tuning.loop import channels_last, half_precision, tensor
 from facesketch.fine_tuning.sketch_net import GuideNet
 from training import views
 from training.loop import train
@@ -37,7 +37,7 @@ class Labeller(nn.Module):
         planes = functional.pixel_unshuffle(photos.permute(0, 3, 1, 2), 2)
         planes = (planes - planes.mean((1, 2, 3), keepdim=True)) * 4
         with half_precision():
-            return self.layers(planes.contiguous(memory_format=torch.channels_last)) * 8
+            return self.layers(channels_last(planes)) * 8
 
     @torch.no_grad()
     def shares(self, photo):

@@ -17,9 +17,9 @@ from facesketch.faces.frame import Transform
 from facesketch.files import write_whole
 from facesketch.fine_tuning import augment
 from facesketch.fine_tuning.layers import block
-from facesketch.fine_tuning.loop import half_precision, tensor
+from facesketch.fine_tuning.loop import channels_last, half_precision, tensor
 from facesketch.fine_tuning.losses import edge_loss
-from facesketch.fine_tuning.onnx_files import exported_in_half, restore
+from facesketch.fine_tuning.onnx_files import export_in_half_precision, restore
 from facesketch.fine_tuning.photo_net import PhotoNet, Residual
 from facesketch.inputs.images import read_image, to_bytes, to_rgb
 from facesketch.portrait.filters import blur, mix, resized
@@ -35,8 +35,12 @@ from training.script import CHECKPOINTS, arguments
 STEPS = 3400
 PHOTOS, BATCH, SIDE = 800, 10, 56  # the side of a crop is in frame pixels
 _LARGE = tuple(int(side * SCALE) for side in SIZE)
-_KEPT = 2.5  # frame pixels. Whatever is coarser is the guide's to say, and is not changed.
-_REALISM_FROM, _REALISM, _MATCHING = 0.15, 0.07, 4.0
+_GUIDE_SIGMA = 2.5  # frame pixels; whatever is coarser comes from the guide, and is not changed
+_REALISM_FROM = 0.15  # the share of the steps after which the critic counts
+# The weights of the loss's terms.
+_L1_WEIGHT, _EDGE_WEIGHT, _GRID_WEIGHT, _REALISM_WEIGHT, _MATCHING_WEIGHT = 5, 5, 8, 0.07, 4.0
+_OUTPUT_GAIN = 0.05
+_CENTRE_TAP, _SIDE_TAP = 0.56, 0.22  # of the blur on the network's output
 
 
 class Sharpener(nn.Module):
@@ -55,13 +59,13 @@ class Sharpener(nn.Module):
 
     def forward(self, planes):
         features = self.first(planes)
-        detail = self.last(features + self.coarse(features)).float() * 0.05
+        detail = self.last(features + self.coarse(features)).float() * _OUTPUT_GAIN
         detail = functional.pad(detail, (1, 1, 1, 1), "replicate")
-        detail = detail[..., 1:-1] * 0.56 + (detail[..., :-2] + detail[..., 2:]) * 0.22
-        return detail[:, :, 1:-1] * 0.56 + (detail[:, :, :-2] + detail[:, :, 2:]) * 0.22
+        detail = detail[..., 1:-1] * _CENTRE_TAP + (detail[..., :-2] + detail[..., 2:]) * _SIDE_TAP
+        return detail[:, :, 1:-1] * _CENTRE_TAP + (detail[:, :, :-2] + detail[:, :, 2:]) * _SIDE_TAP
 
 
-def _grid(detail):
+def _grid_artefacts(detail):
     """How strongly N×1×H×W details repeat with the period of the network's cells."""
     phases = functional.avg_pool2d(functional.pixel_unshuffle(detail, 5), 7)
     return (phases - phases.mean(1, keepdim=True)).abs().mean()
@@ -109,14 +113,14 @@ def _crop(rng, planes, real, five):
         head = replace(head, grey=blur(head.grey, rng.uniform(0.5, 1.2)))
     elif rng.random() < 0.3:
         head = replace(head, grey=augment.degrade(rng, head.grey, 0.6) * 0.3 + head.grey * 0.7)
-    ours = to_bytes(mix(wall, head.grey * gain, head.matte) * 255) / np.float32(255)
-    enlarged, own = (resized(np.float32(one), (side, side)) for one in (ours, head.grey))
+    predicted = to_bytes(mix(wall, head.grey * gain, head.matte) * 255) / np.float32(255)
+    enlarged, own = (resized(np.float32(one), (side, side)) for one in (predicted, head.grey))
     # The real detail, laid on the guide's own light and shade.
-    coarse, real_coarse = (blur(one, _KEPT * SCALE) for one in (own, real[..., 0]))
-    theirs = real[..., 0] * ((coarse + 0.03) / (real_coarse + 0.03)) ** 0.5
-    theirs += coarse - blur(theirs, _KEPT * SCALE)
-    theirs = mix(wall, theirs * resized(np.float32(gain), (side, side)), real[..., 1]).clip(0, 1)
-    return sharpener_input(ours, head, rng), enlarged[None], theirs[None]
+    coarse, real_coarse = (blur(one, _GUIDE_SIGMA * SCALE) for one in (own, real[..., 0]))
+    target = real[..., 0] * ((coarse + 0.03) / (real_coarse + 0.03)) ** 0.5
+    target += coarse - blur(target, _GUIDE_SIGMA * SCALE)
+    target = mix(wall, target * resized(np.float32(gain), (side, side)), real[..., 1]).clip(0, 1)
+    return sharpener_input(predicted, head, rng), enlarged[None], target[None]
 
 
 def main():
@@ -136,18 +140,21 @@ def main():
 
     def loss_at(step):
         crops = [_crop(rng, *pairs[number]) for number in rng.integers(len(pairs), size=BATCH)]
-        planes, enlarged, theirs = map(tensor, zip(*crops, strict=True))
+        planes, enlarged, target = map(tensor, zip(*crops, strict=True))
         with half_precision():
-            ours = enlarged + net(planes.contiguous(memory_format=torch.channels_last))
-        loss = 5 * (ours - theirs).abs().mean() + 5 * edge_loss(ours, theirs).mean()
-        loss = loss + 8 * _grid(ours - enlarged)
+            predicted = enlarged + net(channels_last(planes))
+        loss = _L1_WEIGHT * (predicted - target).abs().mean()
+        loss = loss + _EDGE_WEIGHT * edge_loss(predicted, target).mean()
+        loss = loss + _GRID_WEIGHT * _grid_artefacts(predicted - enlarged)
         if step < _REALISM_FROM * options.steps and not options.from_shipped:
             return loss
-        made, real = (torch.cat([(one - enlarged) * 12, one * 4 - 2], 1) for one in (ours, theirs))
-        return loss + _REALISM * critic.loss(made, real, _MATCHING)
+        made, real = (
+            torch.cat([(one - enlarged) * 12, one * 4 - 2], 1) for one in (predicted, target)
+        )
+        return loss + _REALISM_WEIGHT * critic.loss(made, real, _MATCHING_WEIGHT)
 
     train(net, loss_at, options.steps, 2e-3, CHECKPOINTS / "photo-sharpener.pt")
-    write_whole(FILE, exported_in_half(net, (1, 4, SIDE, SIDE), free_axes=(2, 3)))
+    write_whole(FILE, export_in_half_precision(net, (1, 4, SIDE, SIDE), free_axes=(2, 3)))
 
 
 if __name__ == "__main__":

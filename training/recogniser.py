@@ -16,7 +16,7 @@ from facesketch.faces.arcface import SIDE
 from facesketch.faces.morph import pixel_grid
 from facesketch.fine_tuning import augment
 from facesketch.fine_tuning.layers import block
-from facesketch.fine_tuning.loop import half_precision, tensor
+from facesketch.fine_tuning.loop import channels_last, half_precision, tensor
 from facesketch.recognition.subspace import unit
 from training import views
 from training.blends import Blends
@@ -29,15 +29,17 @@ from training.validation import Validation
 from training.weights import load_weights, save_network
 
 STEPS = 11500
-_SHOWINGS = 2.4  # of each blend, on average, since the teacher is slow
+_BLEND_REUSE = 2.4  # times that each blend is used on average, since the teacher is slow
 # How often a set's photo is shown, beside one of FairFace's.
-SHOWN = {"lfw": 2.0, "celebamask": 2.0, "fs2k": 2.0, "utkface": 0.8}
+FREQUENCIES = {"lfw": 2.0, "celebamask": 2.0, "fs2k": 2.0, "utkface": 0.8}
 PERSON_SHARE = 0.5  # of a target that is the mean of the person's photos, where there are several
+_HINT_WEIGHT, _HINT_DECAY = 1.5, 1.2  # at the first step, and what it loses by the last
+_CROP_FACE = np.s_[:, :, 32:104, 24:88]  # of a batch of crops, the part that is all face
 _GRID = pixel_grid(SIDE, SIDE) + MARGIN
 
 
 class Stage(NamedTuple):
-    """From its first step on: how many of each kind a batch holds, and who draws."""
+    """From the step `first` on: how many of each kind a batch holds, and which sketcher draws."""
 
     first: int
     photos: int
@@ -47,7 +49,7 @@ class Stage(NamedTuple):
     sketcher: Recipe
 
 
-# The stronger it gets, the better it learns real sketches by heart, so the fewer it is shown.
+# The stronger it gets, the better it memorises real sketches, so the fewer it is shown.
 STAGES = [
     Stage(0, 40, 48, 8, 0, QUICK),
     Stage(2000, 36, 32, 4, 24, QUICK),
@@ -56,6 +58,8 @@ STAGES = [
 
 
 class Residual(nn.Module):
+    """Like `photo_net.Residual`, but with the weights' names that `training/networks` holds."""
+
     def __init__(self, width):
         super().__init__()
         self.layers = nn.Sequential(block(width, width), block(width, width)[:2])
@@ -79,9 +83,9 @@ class RecogniserNet(nn.Module):
 
     def maps(self, grey):
         """The 14×14 and 7×7 feature maps, from grey levels of 0 to 255."""
-        inner = grey[:, :, 32:104, 24:88]
+        inner = grey[_CROP_FACE]
         centred = grey - inner.mean((2, 3), keepdim=True)
-        spread = centred[:, :, 32:104, 24:88].square().mean((2, 3), keepdim=True).sqrt()
+        spread = centred[_CROP_FACE].square().mean((2, 3), keepdim=True).sqrt()
         middle = self.middle((centred / (spread + 2)).clamp(-4, 4))
         return middle, self.coarse(middle)
 
@@ -113,7 +117,7 @@ def targets_of(faces, vectors):
 
 
 def view(rng, canvas, mirrored, distortion):
-    """The crop, a little off. An artist's `distortion` bends it by about that many pixels."""
+    """The crop, slightly misaligned, and warped by about `distortion` pixels as an artist might."""
     grid = _GRID
     if distortion:
         grid = grid + augment.smooth_noise(rng, grid.shape, rng.integers(3, 8)) * distortion
@@ -124,8 +128,8 @@ def view(rng, canvas, mirrored, distortion):
     return crop[:, ::-1].copy() if mirrored else crop
 
 
-def loosely(rng, photo):
-    """As an artist sees it: the sketcher alone keeps more of the finest shapes than they do."""
+def roughened(rng, photo):
+    """The photo with its finest shapes disturbed, since the sketcher is more exact than artists."""
     if rng.random() < 0.5:
         photo = views.low_resolution(photo, rng.uniform(0.4, 0.9))
     slips = augment.smooth_noise(rng, _GRID.shape, rng.integers(12, 22)) * rng.uniform(0, 0.9)
@@ -152,7 +156,9 @@ def main():
     targets, validation = targets_of(faces, unit(teacher.vectors - centre)), Validation(faces)
     blends, recent = Blends(options.data, faces), deque(maxlen=3000)
     photos, sketches = (faces.where(validation=False, drawn=drawn) for drawn in (False, True))
-    shown = np.array([SHOWN.get(source, 1.0) for source in faces.rows["source"][photos]])
+    frequencies = np.array(
+        [FREQUENCIES.get(source, 1.0) for source in faces.rows["source"][photos]]
+    )
     net, to_hints = RecogniserNet(), nn.ModuleList(Hint(width) for width in (128, 192))
     if options.from_shipped:
         load_weights("recogniser", net)
@@ -170,11 +176,12 @@ def main():
     def loss_at(step):
         reached = [one for one in STAGES if step >= one.first or options.from_shipped]
         first, plain, model_drawn, real, blended, recipe = reached[-1]
-        numbers = rng.choice(photos, plain + model_drawn, p=shown / shown.sum())
+        numbers = rng.choice(photos, plain + model_drawn, p=frequencies / frequencies.sum())
         examples = [*map(example, [*numbers, *rng.choice(sketches, real)])]
         if blended:
             recent.extend(
-                blend() for _ in range(round(blended / _SHOWINGS) if recent else recent.maxlen // 3)
+                blend()
+                for _ in range(round(blended / _BLEND_REUSE) if recent else recent.maxlen // 3)
             )
             examples += [recent[n] for n in rng.integers(len(recent), size=blended)]
         canvases, wanted, *hints = zip(*examples, strict=True)
@@ -185,20 +192,20 @@ def main():
         ]
         to_draw = crops[plain : plain + model_drawn]
         drawn = sketchers[recipe].draw(
-            rng, [loosely(rng, crop) for crop in to_draw] if first else to_draw
+            rng, [roughened(rng, crop) for crop in to_draw] if first else to_draw
         )
         drawn = [views.copied(rng, one, 0.1) for one in drawn + crops[plain + model_drawn :]]
         crops = [views.photographed(rng, crop) for crop in crops[:plain]] + drawn
         crops = tensor([obstructed(rng, crop) for crop in crops])[:, None] * 255
 
         with half_precision():
-            maps = net.maps(crops.contiguous(memory_format=torch.channels_last))
+            maps = net.maps(channels_last(crops))
             vectors = net.head(maps[1])
             guesses = [layer(one, mirrored) for layer, one in zip(to_hints, maps, strict=True)]
         loss = 2 - 2 * functional.cosine_similarity(vectors.float(), tensor(wanted)).mean()
         for guess, hint in zip(guesses, hints, strict=True):
             error = functional.mse_loss(guess.float(), tensor(hint) / HINT_SCALE)
-            loss = loss + error * (1.5 - 1.2 * step / options.steps)
+            loss = loss + error * (_HINT_WEIGHT - _HINT_DECAY * step / options.steps)
         return loss
 
     def vectors_of(numbers):

@@ -1,4 +1,4 @@
-"""What the scripts share."""
+"""The command line that the scripts share."""
 
 import argparse
 import logging

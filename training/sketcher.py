@@ -15,7 +15,7 @@ from torch.nn import functional
 from facesketch.faces.morph import morph, pixel_grid
 from facesketch.faces.paper import stretch_contrast
 from facesketch.fine_tuning.layers import block
-from facesketch.fine_tuning.loop import half_precision, tensor
+from facesketch.fine_tuning.loop import channels_last, half_precision, tensor
 from training import views
 from training.faces import CANVAS, STYLES
 from training.loop import train
@@ -63,7 +63,7 @@ class Sketcher(nn.Module):
         mean, spread = (f(photos, (1, 2), keepdim=True) for f in (torch.mean, torch.std))
         planes = torch.stack([(photos - mean) / (spread + 0.02), torch.randn_like(photos) / 4], 1)
         with half_precision():
-            fine = self.fine(planes.contiguous(memory_format=torch.channels_last))
+            fine = self.fine(channels_last(planes))
             middle = self.middle(fine)
             middle = middle + functional.interpolate(self.coarse(middle), scale_factor=2.0)
             every = self.out(fine + self.from_middle(middle)).unflatten(1, (-1, 4))
@@ -79,12 +79,12 @@ class Sketcher(nn.Module):
         drawn = self(tensor(photos), torch.from_numpy(styles)).clamp(0, 1).numpy()
         sketches = []
         for photo, sketch in zip(photos, drawn, strict=True):
-            lot = rng.random()
-            if lot < 0.12:
+            dice = rng.random()
+            if dice < 0.12:
                 sketch = views.pencil_filter(rng, photo)
-            elif lot < 0.24:
+            elif dice < 0.24:
                 sketch = views.shaded(rng, sketch, photo)
-            elif lot < 0.65:  # artists leave out the faint marks that the network hedges with
+            elif dice < 0.65:  # artists leave out the faint marks that an unsure network makes
                 sketch = cv2.GaussianBlur(sketch, (0, 0), rng.uniform(0.3, 0.7))
                 sketch = np.minimum(sketch / rng.uniform(0.7, 0.95), 1) ** 1.5
             sketches.append(sketch)
@@ -92,7 +92,7 @@ class Sketcher(nn.Module):
 
 
 def _pairs(faces):
-    """For each style, its photos with their sketches, levelled and bent to the photos' shapes."""
+    """For each style, photos and their sketches, at full contrast and in the photos' shapes."""
     rows, pairs = faces.rows, [[] for _ in STYLES]
     for number in faces.where(validation=False, drawn=True):
         row, sketch = rows[number], stretch_contrast(faces.canvases[number])
@@ -130,7 +130,7 @@ def _train(net, pairs, checkpoint):
         )
         return photo ** float(np.exp(rng.normal(0, 0.2))), sketch
 
-    def judged(sketches, styles):
+    def realness(sketches, styles):
         with half_precision():
             return critic(sketches[:, None] * 4 - 3)[torch.arange(BATCH), styles].float()
 
@@ -145,10 +145,12 @@ def _train(net, pairs, checkpoint):
         if step < _ADVERSARIAL_FROM:
             return loss
         critic.requires_grad_(True).zero_grad()
-        wrong = (judged(real, styles) - 1).square() + judged(made.detach(), styles).square()
-        wrong.mean().backward()
+        critic_loss = (realness(real, styles) - 1).square() + realness(
+            made.detach(), styles
+        ).square()
+        critic_loss.mean().backward()
         critic_optimiser.step()
         critic.requires_grad_(False)
-        return loss + recipe.realism * (judged(made, styles) - 1).square().mean()
+        return loss + recipe.realism * (realness(made, styles) - 1).square().mean()
 
     train(net, loss_at, recipe.steps, 2e-3, checkpoint)

@@ -1,4 +1,4 @@
-"""Rebuild `assets/starter/photos`: people who don't exist, and who lead to nobody who does.
+"""Rebuild `assets/starter/photos`: invented people who cannot be traced to real ones.
 
 It makes the photos that are missing, so delete those that you want anew. A blend of faces usually
 looks like one of them. So each face is sought by hill climbing, toward one whose contributors our
@@ -37,12 +37,12 @@ HAIR = """
 """
 BLENDED = 6
 TRIES = 120  # for each face, and up to five times as many while a contributor comes first
-_KIN = 2  # how many of those blended are of the hair's donor's own group, where it is a small one
+_FROM_OWN_GROUP = 2  # of those blended share the hair donor's group, where that is a small one
 _FRINGED = {"003", "026", "045", "062", "067", "128"}  # their hair covers a brow or a temple
-_CHANGE = 0.7  # of the shape, as a share of the spread of real people's
-_AHEAD = 7  # this many other people should rank ahead of every contributor
+_SHAPE_SPREAD = 0.7  # of the shape, as a share of the spread of real people's
+_PEOPLE_AHEAD = 7  # this many other people should rank ahead of every contributor
 _MARGIN = 0.3  # by this many deviations
-_TRACED = 20  # the fault of a face for which a contributor comes first, or nearly
+_TRACEABLE_PENALTY = 20  # for a face for which a contributor comes first, or nearly
 
 
 class Judge:
@@ -60,26 +60,30 @@ class Judge:
     def _standard(self, scores):
         return (scores - self.mean) / self.spread
 
-    def fault(self, face, contributed):
+    def penalty(self, face, contributed):
         """0 for a face that gives nothing away. `contributed` is true for its contributors."""
         query = self.as_query(self.embed(face))
         scores = self._standard(self.people @ query)
         others, closest = np.sort(scores[~contributed]), scores[contributed].max()
         twin = max((self._standard(one @ query) for one in self.starters.values()), default=0)
-        excesses = closest + _MARGIN - others[-_AHEAD], scores.max() - self.usual, twin - self.usual
-        fault = np.maximum(excesses, 0) @ [1, 1, 0.5]
-        return fault + _TRACED * (closest + _MARGIN > others[-1])
+        excesses = (
+            closest + _MARGIN - others[-_PEOPLE_AHEAD],
+            scores.max() - self.usual,
+            twin - self.usual,
+        )
+        penalty = np.maximum(excesses, 0) @ [1, 1, 0.5]
+        return penalty + _TRACEABLE_PENALTY * (closest + _MARGIN > others[-1])
 
 
 def judges_of(data, faces):
     ours = builtin_matcher()
     network = Network((data / "models/mobilefacenet.onnx").read_bytes())
-    theirs = Recogniser.plain(network, "imagenet", 128)
+    mobilefacenet = Recogniser.plain(network, "imagenet", 128)
     embed = lru_cache(1)(partial(ours.embed, drawn=False))
     return [
         # Weighed as a sketch is, a face counts for more by its hair and outline.
         *(Judge(embed, partial(ours.as_query, drawn=drawn), faces) for drawn in (False, True)),
-        Judge(lambda face: unit(theirs.features(face, False)), unit, faces),
+        Judge(lambda face: unit(mobilefacenet.features(face, False)), unit, faces),
     ]
 
 
@@ -108,9 +112,9 @@ class Search:
 
     def _change(self):
         """A draw from the normal distribution of people's departures from the usual shape."""
-        departures = np.array(list(self.composer.peculiarities.values()))
+        departures = np.array(list(self.composer.departures.values()))
         return np.tensordot(
-            unit(self.rng.standard_normal(len(departures))) * _CHANGE, departures, 1
+            unit(self.rng.standard_normal(len(departures))) * _SHAPE_SPREAD, departures, 1
         )
 
     def _faces(self, hair, kept):
@@ -120,7 +124,7 @@ class Search:
         for place in range(BLENDED):
             if faces[place] is None:
                 free = {*self.london} - {hair, *faces} - _FRINGED
-                is_kin = place < _KIN and len(group) < len(same_sex) and free & {*group}
+                is_kin = place < _FROM_OWN_GROUP and len(group) < len(same_sex) and free & {*group}
                 faces[place] = str(
                     self.rng.choice(sorted(free & {*(group if is_kin else same_sex)}))
                 )
@@ -129,18 +133,18 @@ class Search:
     def _varied(self, recipe):
         if self.rng.random() < 0.5:
             usual = self.composer.usual[recipe.hair]
-            change = 0.8 * (recipe.shape - usual) + 0.6 * self._change()
+            change = 0.8 * (recipe.landmarks - usual) + 0.6 * self._change()
             # No more unusual than before, or the search would end in caricatures.
-            size = np.linalg.norm(recipe.shape - usual) / np.linalg.norm(change)
-            return replace(recipe, shape=usual + change * min(size, 1))
+            size = np.linalg.norm(recipe.landmarks - usual) / np.linalg.norm(change)
+            return replace(recipe, landmarks=usual + change * min(size, 1))
         dropped = self.rng.integers(BLENDED)
         kept = [None if place == dropped else name for place, name in enumerate(recipe.faces)]
         return replace(recipe, faces=self._faces(recipe.hair, kept))
 
-    def _fault(self, recipe):
+    def _penalty(self, recipe):
         face = Face(self.composer.compose(recipe))
         contributed = np.isin(list(self.london), recipe.contributors)
-        return sum(judge.fault(face, contributed) for judge in self.judges)
+        return sum(judge.penalty(face, contributed) for judge in self.judges)
 
     def recipe_for(self, hair):
         best, least = None, np.inf
@@ -150,11 +154,11 @@ class Search:
                 recipe = Recipe(hair, self._faces(hair, [None] * BLENDED), shape)
             else:
                 recipe = self._varied(best)
-            if (fault := self._fault(recipe)) < least:
-                best, least = recipe, fault
-            if least == 0 or (attempt >= TRIES and least < _TRACED):
+            if (penalty := self._penalty(recipe)) < least:
+                best, least = recipe, penalty
+            if least == 0 or (attempt >= TRIES and least < _TRACEABLE_PENALTY):
                 break
-        log.info("hair of %s: fault %.2f after %d tries", hair, least, attempt + 1)
+        log.info("hair of %s: penalty %.2f after %d tries", hair, least, attempt + 1)
         return best
 
     def keep(self, path):

@@ -1,4 +1,4 @@
-"""MobileFaceNet, whose answers our recogniser learns to give."""
+"""MobileFaceNet as the teacher in knowledge distillation: our recogniser learns its answers."""
 
 from concurrent.futures import ThreadPoolExecutor
 

@@ -20,13 +20,16 @@ class Validation:
     def found(self, queries, scores, source, *, same_sitting):
         """Rank 1 and the top 50, in percent, for those of `queries` that are from `source`."""
         chosen = self.rows["source"][queries] == source
-        asking, gallery = self.rows[queries[chosen]], self.rows[self.photos]
-        own = asking["person"][:, None] == gallery["person"]
+        query_rows, gallery = self.rows[queries[chosen]], self.rows[self.photos]
+        same_identity = query_rows["person"][:, None] == gallery["person"]
         if same_sitting:
-            mates = asking["photo"][:, None] == self.photos
+            mates = query_rows["photo"][:, None] == self.photos
         else:
-            mates = own & (asking["sitting"][:, None] != gallery["sitting"])
-        ranks, people = mate_ranks(scores[chosen], own, mates), asking["person"][mates.nonzero()[0]]
+            mates = same_identity & (query_rows["sitting"][:, None] != gallery["sitting"])
+        ranks, people = (
+            mate_ranks(scores[chosen], same_identity, mates),
+            query_rows["person"][mates.nonzero()[0]],
+        )
         return [100 * by_person(ranks <= top, people).mean() for top in (1, 50)]
 
     def summary(self, sketch_scores, photo_scores=None):

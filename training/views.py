@@ -1,15 +1,13 @@
 """Random views of a training face, and what cameras, artists and copiers do to them.
 
-Images are float32, from 0 to 1.
+Images are float32, from 0 to 1. As in `augment`, the range of a random draw stands beside the draw.
 """
 
 import cv2
 import numpy as np
 
-from facesketch.faces.landmarks import BROWS, COUNT, EYE_PAIR, NOSE_BASE, PAIRS
+from facesketch.faces.landmarks import BROWS, EYE_PAIR, JAW, NOSE_BASE, fill_hull
 from facesketch.fine_tuning import augment
-
-_LOWER_OUTLINE = [*range(2 * PAIRS.index("ear lobe"), 2 * len(PAIRS)), COUNT - 1]  # to the chin
 
 
 def jitter(rng, middle, *, degrees, scale, shift, stretch=0.0):
@@ -32,7 +30,7 @@ def low_resolution(image, share):
 
 
 def cropped(image, top, bottom, left, right):
-    """As if the picture ended this many pixels inside each edge, which is then carried on."""
+    """As if the picture ended this many pixels inside each edge, which is then repeated."""
     height, width = image.shape
     kept = image[top : height - bottom, left : width - right]
     return cv2.copyMakeBorder(kept, top, bottom, left, right, cv2.BORDER_REPLICATE)
@@ -47,7 +45,7 @@ def thumbnail(rng, photo):
 
 
 def photographed(rng, photo, thumbnails=0.0):
-    """Under another light, and by a worse camera. With that chance, it is a thumbnail too."""
+    """Under another light, by a worse camera, and with the chance `thumbnails` as a thumbnail."""
     photo = photo ** float(np.exp(rng.normal(0, 0.25)))
     if rng.random() < 0.25:
         photo = augment.relight(rng, photo, 0.7)
@@ -85,7 +83,7 @@ def fully_shaded(rng, sketch, points, photo=None):
     inside = np.zeros(sketch.shape, np.float32)
     lift = np.array([0, np.ptp(points[:, 1]) * 0.4])
     outline = np.vstack([points, points[BROWS] - lift, points[-5:] + lift])
-    cv2.fillConvexPoly(inside, cv2.convexHull(outline.astype(np.int32)), 1)
+    fill_hull(inside, outline)
     for eye in points[EYE_PAIR].astype(int).tolist():
         cv2.ellipse(inside, eye, (5, 2), 0, 0, 360, 0.3, -1)
     shade = rng.uniform(0.1, 0.5) * cv2.GaussianBlur(inside, (0, 0), 0.8)
@@ -102,13 +100,13 @@ def fully_shaded(rng, sketch, points, photo=None):
 
 
 def faxed(rng, sketch):
-    """A levelled uint8 sketch in the frame, cut to black and white at the frame's own pixels."""
+    """A contrast-stretched sketch in the frame, as bytes, thresholded to black and white."""
     sharp = sketch + 0.8 * (sketch - cv2.GaussianBlur(sketch.astype(np.float32), (0, 0), 0.7))
     return cv2.GaussianBlur(np.uint8(sharp > rng.uniform(150, 215)) * np.uint8(255), (0, 0), 0.55)
 
 
 def copied(rng, sketch, black_and_white=0.15):
-    """In a lighter or heavier hand, and through a scanner, or with that chance a fax."""
+    """Lighter or heavier, and scanned. With the chance `black_and_white`, it is faxed instead."""
     if rng.random() < black_and_white:
         paper, ink = np.quantile(sketch[::3, ::3], [0.87, 0.003])
         grain = rng.standard_normal(sketch.shape, np.float32) * rng.uniform(0, 0.04)
@@ -126,23 +124,23 @@ def disguised(rng, image, points):
     if not np.isfinite(points).all():
         return image
     eyes, cover = points[EYE_PAIR], np.zeros(image.shape, np.uint8)
-    size, lot = np.linalg.norm(eyes[1] - eyes[0]), rng.random()
-    if lot < 0.14:
+    size, dice = np.linalg.norm(eyes[1] - eyes[0]), rng.random()
+    if dice < 0.14:
         bridge = eyes.mean(axis=0) + rng.uniform(0.25, 0.9) * (
             points[NOSE_BASE] - eyes.mean(axis=0)
         )
-        outline = np.vstack([points[_LOWER_OUTLINE[2 * rng.integers(2) :]], bridge])
+        outline = np.vstack([points[JAW[2 * rng.integers(2) :]], bridge])
         if rng.random() < 0.4:  # straight across, as a scarf or a painted box is
             outline = np.vstack([outline, bridge + np.outer([-1, 1], eyes[1] - eyes[0])])
         outline = outline + (outline - outline.mean(axis=0)) * rng.uniform(-0.15, 0.2)
-        cv2.fillConvexPoly(cover, cv2.convexHull(outline.astype(np.int32)), 1)
+        fill_hull(cover, outline)
         cloth = rng.random() + augment.smooth_noise(rng, image.shape, 14) * rng.choice([0, 0.06])
         return np.where(cover, cloth, image).clip(0, 1).astype(np.float32)
-    if lot < 0.18:
+    if dice < 0.18:
         for eye in eyes.astype(int).tolist():
             cv2.circle(cover, eye, int(size * 0.38), 1, -1)
         return np.where(cover, image * rng.uniform(0, 0.3), image)
-    if lot < 0.28:
+    if dice < 0.28:
         middle, reach = points[rng.integers(len(points))], size * rng.uniform(0.15, 0.6, 2)
         cv2.rectangle(cover, *((middle + s * reach).astype(int).tolist() for s in (-1, 1)), 1, -1)
         return np.where(cover, np.float32(rng.random()), image)

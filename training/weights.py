@@ -1,4 +1,4 @@
-"""The trained networks, in `training/networks`: to train further, and to ship in 8 bits."""
+"""The unquantised networks in `training/networks`, and their 8-bit forms that ship."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,13 +8,13 @@ import onnxruntime
 from onnxruntime import quantization
 
 from facesketch.files import write_whole
-from facesketch.fine_tuning.onnx_files import exported_in_half, restore
+from facesketch.fine_tuning.onnx_files import export_in_half_precision, restore
 
 FOLDER = Path(__file__).with_name("networks")
 
 
 def save_network(name, net, shape, free_axes=(0,)):
-    write_whole(FOLDER / f"{name}.onnx", exported_in_half(net, shape, free_axes))
+    write_whole(FOLDER / f"{name}.onnx", export_in_half_precision(net, shape, free_axes))
 
 
 def load_weights(name, net):

@@ -1,10 +1,16 @@
-"""Random changes that make studio faces look like everyday ones. Images are float32, 0 to 1."""
+"""Data augmentation: random changes that make studio photos look like everyday ones.
+
+Images are float32, from 0 to 1. The numbers in these functions are the chances and the ranges of
+their random draws. Each is used once, and stands beside the draw that it belongs to.
+"""
 
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.random import Generator
+
+from facesketch.inputs.images import to_grey
 
 
 def smooth_noise(rng: Generator, shape: tuple[int, ...], cells: Any) -> np.ndarray:
@@ -16,7 +22,10 @@ def smooth_noise(rng: Generator, shape: tuple[int, ...], cells: Any) -> np.ndarr
 def bend(
     rng: Generator, grid: np.ndarray, nose: np.ndarray, eye_distance: float, amount: float
 ) -> np.ndarray:
-    """A smooth displacement of `grid` that changes the face's shape and turns it a little."""
+    """A smooth H×W×2 displacement of `grid` that changes the face's shape and turns it a little.
+
+    `nose` and `eye_distance` are in pixels, and `amount` is the deviation in eye distances.
+    """
     field = smooth_noise(rng, grid.shape, rng.integers(3, 7)) * (amount * eye_distance)
     offset = (grid - nose.astype(np.float32)) / np.float32(eye_distance)
     bulge = np.exp(-(offset[..., 0] ** 2) / 1.1 - offset[..., 1] ** 2 / 3)
@@ -68,3 +77,12 @@ def degrade(rng: Generator, image: np.ndarray, blur: float) -> np.ndarray:
         encoded = cv2.imencode(".jpg", (image * 255).astype(np.uint8), quality)[1]
         image = cv2.imdecode(encoded, cv2.IMREAD_UNCHANGED).astype(np.float32) / 255
     return image
+
+
+def badly_exposed(rng: Generator, photo: np.ndarray) -> np.ndarray:
+    """An RGB photo with another saturation, contrast, exposure and tint, by a worse camera."""
+    grey = to_grey(photo)[..., None]
+    saturation = rng.uniform(0.5, 1.3) * (rng.random() > 0.2)
+    photo = (grey + saturation * (photo - grey)).clip(0, 1) ** float(np.exp(rng.normal(0, 0.2)))
+    gain = np.exp(rng.normal(-0.2, 0.25) + rng.normal(0, 0.06, 3) * saturation)
+    return degrade(rng, photo * gain.astype(np.float32), blur=1.3)

@@ -1,4 +1,4 @@
-"""Networks as ONNX files that can be trained further."""
+"""Exporting networks to ONNX files, and reading their weights back to train them further."""
 
 import io
 import warnings
@@ -10,13 +10,17 @@ import torch
 from onnx import helper, numpy_helper
 from torch import nn
 
-_HALF = " (half)"
+_HALF = " (half)"  # the suffix of a 16-bit weight's name
 
 
 def export(
     model: nn.Module, shape: tuple[int, ...], free_axes: tuple[int, ...] = (0,), fold: bool = True
 ) -> bytes:
-    """The model as ONNX. Unless `fold` merges them, the weights keep their names and values."""
+    """The model as ONNX, for an input of `shape` whose `free_axes` may have any length.
+
+    `fold` merges batch normalisation into the convolutions. Without it, the weights keep their
+    names and values, so that `restore` can read them.
+    """
     model.eval().to(memory_format=torch.contiguous_format)
     axes = {"image": {axis: f"axis{axis}" for axis in free_axes}}
     buffer: Any = io.BytesIO()
@@ -36,8 +40,10 @@ def export(
     return buffer.getvalue()
 
 
-def exported_in_half(net: nn.Module, shape: tuple[int, ...], free_axes: tuple[int, ...]) -> bytes:
-    """Kernels are stored in 16 bits, which halves the file. They are widened when it is loaded."""
+def export_in_half_precision(
+    net: nn.Module, shape: tuple[int, ...], free_axes: tuple[int, ...]
+) -> bytes:
+    """Like `export`, with the kernels in 16 bits, which halves the file. It still runs in 32."""
     model = onnx.load_from_string(export(net, shape, free_axes, fold=False))
     for weight in model.graph.initializer:
         if len(weight.dims) > 1 and weight.data_type == onnx.TensorProto.FLOAT:
@@ -49,7 +55,7 @@ def exported_in_half(net: nn.Module, shape: tuple[int, ...], free_axes: tuple[in
 
 
 def restore(net: nn.Module, model: bytes) -> None:
-    """Give `net` the weights of a `model` that `exported_in_half` made of one like it."""
+    """Give `net` the weights in `model`, which `export_in_half_precision` made of its class."""
     stored = {
         weight.name.removesuffix(_HALF): torch.tensor(numpy_helper.to_array(weight))
         for weight in onnx.load_from_string(model).graph.initializer

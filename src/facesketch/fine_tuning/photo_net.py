@@ -1,4 +1,4 @@
-"""The photo guide: a U-Net that makes two guesses at the photo of a sketch."""
+"""The photo guide's network: a U-Net that makes two guesses at the photo of a sketch."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,9 @@ from torch.nn import functional
 from facesketch.faces.parser import LUMA
 from facesketch.fine_tuning.layers import block
 from facesketch.portrait.photos.head import SKIN_LEVEL
+
+# The gains from the network's raw outputs, which have a deviation near 1, to each kind of plane.
+_GREY_GAIN, _CHROMA_GAIN, _REDNESS_GAIN, _LOG_ODDS_GAIN = 0.2, 0.05, 0.1, 2
 
 
 class Guesses(NamedTuple):
@@ -28,6 +31,8 @@ class Guesses(NamedTuple):
 
 
 class Residual(nn.Module):
+    """Two convolutions and a skip connection."""
+
     def __init__(self, width: int, dilation: int = 1) -> None:
         super().__init__()
         self.first, self.second = block(width, width, 1, dilation), block(width, width)[:2]
@@ -54,29 +59,30 @@ class PhotoNet(nn.Module):
             for before, after in ((160, 96), (96, 48), (48, 32))
         )
         self.merge = nn.ModuleList([Residual(96), Residual(48), block(32, 32)])
+        # Four planes at the full size, as 2×2 pixels each, and six coarse ones.
         self.out = nn.Conv2d(32, 4 * 4 + 6, 3, padding=1)
 
     def guesses(self, sketch: Tensor) -> Guesses:
         """From N×1×H×W, as `sketch_input` gives it. H and W are multiples of 16."""
-        levels = [sketch]
+        skips = [sketch]
         for stage in self.down:
-            levels.append(stage(levels[-1]))
-        features = levels.pop()
+            skips.append(stage(skips[-1]))
+        features = skips.pop()
         features = features + self.overall(features.mean((2, 3), keepdim=True))
         for widen, merge in zip(self.widen, self.merge, strict=True):
-            features = merge(levels.pop() + widen(features))
+            features = merge(skips.pop() + widen(features))
         fine, chroma, redness, regions = self.out(features).float().split([16, 2, 1, 3], dim=1)
         studio, studio_matte, portrait, matte = functional.pixel_shuffle(
             fine.contiguous(), 2
         ).unbind(1)
         return Guesses(
-            studio=SKIN_LEVEL + 0.2 * studio,
-            studio_matte=(2 * studio_matte).sigmoid(),
-            studio_chroma=0.05 * chroma,
-            portrait=SKIN_LEVEL + 0.2 * portrait,
-            matte=2 * matte,
-            redness=0.1 * redness,
-            regions=2 * regions,
+            studio=SKIN_LEVEL + _GREY_GAIN * studio,
+            studio_matte=(_LOG_ODDS_GAIN * studio_matte).sigmoid(),
+            studio_chroma=_CHROMA_GAIN * chroma,
+            portrait=SKIN_LEVEL + _GREY_GAIN * portrait,
+            matte=_LOG_ODDS_GAIN * matte,
+            redness=_REDNESS_GAIN * redness,
+            regions=_LOG_ODDS_GAIN * regions,
         )
 
     def forward(self, sketch: Tensor) -> tuple[Tensor, Tensor]:

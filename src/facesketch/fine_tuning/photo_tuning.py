@@ -7,7 +7,7 @@ from torch import Tensor
 from facesketch import archive
 from facesketch.faces.frame import HEIGHT, WIDTH
 from facesketch.fine_tuning.loop import fit
-from facesketch.fine_tuning.onnx_files import exported_in_half, restore
+from facesketch.fine_tuning.onnx_files import export_in_half_precision, restore
 from facesketch.fine_tuning.photo_loss import run_guide, studio_loss, studio_target, varied_sketch
 from facesketch.fine_tuning.photo_net import PhotoNet
 from facesketch.portrait.guide import PADDED
@@ -32,6 +32,7 @@ def tune_photo_guide(direction: Direction, steps: int) -> None:
     ]
 
     def view(number: int) -> tuple[np.ndarray, np.ndarray]:
+        """A pair's input and target, moved a little and perhaps mirrored."""
         middle, step = (WIDTH / 2, HEIGHT / 2), rng.choice([-1, 1])
         matrix = cv2.getRotationMatrix2D(middle, rng.normal(0, 1), np.exp(rng.normal(0, 0.02)))
         matrix[:, 2] += rng.normal(0, 1.5, 2)
@@ -47,5 +48,7 @@ def tune_photo_guide(direction: Direction, steps: int) -> None:
         return studio_loss(run_guide(net, inputs), np.array(wanted))
 
     fit(net, loss_at, steps, _RATE)
-    direction.learnt["guide"] = archive.as_array(exported_in_half(net, (1, 1, *PADDED), (2, 3)))
+    direction.learnt["guide"] = archive.as_array(
+        export_in_half_precision(net, (1, 1, *PADDED), free_axes=(2, 3))
+    )
     learn_studio(direction)

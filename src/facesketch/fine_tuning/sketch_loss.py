@@ -1,45 +1,47 @@
-"""Training steps for the guides, and tuning them to one artist."""
+"""The sketch guide's loss.
+
+`planes` is the network's N×8×H×W output. `wanted` and `weights` are N×5×H×W, from `training_view`.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
-import torch
-from numpy.random import Generator
 from torch import Tensor
 
-from facesketch.fine_tuning.loop import half_precision, tensor
-from facesketch.fine_tuning.losses import dissimilarity, edge_loss
-from facesketch.fine_tuning.sketch_examples import Example, vary_for_sketch
+from facesketch.fine_tuning.loop import channels_last, half_precision, tensor
+from facesketch.fine_tuning.losses import edge_loss, ssim_loss
 from facesketch.fine_tuning.sketch_net import GuideNet
-from facesketch.portrait.guide import FIRST_ARTIST
+from facesketch.portrait.guide import DIRECTION, FIRST_ARTIST, LINES, MATTE, SOFT
 
-BATCH = 6
+_CHEEKS = np.s_[135:185, 65:135]  # of the frame
+# The weights of the loss's terms.
+_LINES_L1, _LINES_SSIM, _LINES_EDGES = 3, 0.8, 4
+_SOFT_L1, _SOFT_SSIM = 2, 0.8
+_MATTE_L1, _DIRECTION_L2, _SKIN_TONE_L2 = 0.7, 5, 6
 
 
 def run_batch(
-    net: GuideNet, batch: Sequence[tuple[np.ndarray, ...]]
+    net: GuideNet, views: Sequence[tuple[np.ndarray, ...]]
 ) -> tuple[Tensor, Tensor, Tensor]:
-    inputs, wanted, weights = map(tensor, zip(*batch, strict=True))
+    """The `planes`, `wanted` and `weights` for these results of `training_view`."""
+    inputs, wanted, weights = map(tensor, zip(*views, strict=True))
     with half_precision():
-        planes = net(inputs.contiguous(memory_format=torch.channels_last))
+        planes = net(channels_last(inputs))
     return planes.contiguous(), wanted, weights
 
 
-def sketch_loss(net: GuideNet, rng: Generator, examples: Sequence[Example]) -> Tensor:
-    return sketch_errors(*run_batch(net, [vary_for_sketch(rng, one) for one in examples]))
+def sketch_loss(planes: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
+    soft, sketch = planes[:, SOFT], wanted[:, SOFT]
+    errors = _SOFT_L1 * (soft - sketch).abs() + _SOFT_SSIM * ssim_loss(soft, sketch)
+    return line_loss(planes, wanted, weights) + (errors * weights[:, SOFT]).mean()
 
 
-def sketch_errors(planes: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
-    soft = 2 * (planes[:, 1] - wanted[:, 1]).abs() + 0.8 * dissimilarity(planes[:, 1], wanted[:, 1])
-    return line_errors(planes, wanted, weights) + (soft * weights[:, 1]).mean()
-
-
-def line_errors(planes: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
-    """Of all the sketch guide's planes but the soft one."""
-    errors, lines, fitted = planes[:, :FIRST_ARTIST] - wanted, planes[:, 0], wanted[:, 0]
-    own = 3 * errors[:, 0].abs() + 0.7 * errors[:, 2].abs()
-    own += 0.8 * dissimilarity(lines, fitted) + 4 * edge_loss(lines, fitted)
-    angles = (errors[:, 3:].square() * weights[:, 3:]).mean()
-    # Squared, or a skin tone that is in doubt would be drawn as the commonest one.
-    tone = errors[:, 0, 135:185, 65:135].mean((1, 2)).square().mean()
-    return (own * weights[:, 0]).mean() + 5 * angles + 6 * tone
+def line_loss(planes: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
+    """The loss of the lines, the matte and the direction: all but the soft drawing."""
+    errors, lines, sketch = planes[:, :FIRST_ARTIST] - wanted, planes[:, LINES], wanted[:, LINES]
+    pixels = _LINES_L1 * errors[:, LINES].abs() + _MATTE_L1 * errors[:, MATTE].abs()
+    pixels += _LINES_SSIM * ssim_loss(lines, sketch) + _LINES_EDGES * edge_loss(lines, sketch)
+    angles = (errors[:, DIRECTION].square() * weights[:, DIRECTION]).mean()
+    # Squared, or an uncertain skin tone would be drawn as the commonest one.
+    tone = errors[:, LINES, *_CHEEKS].mean((1, 2)).square().mean()
+    return (pixels * weights[:, LINES]).mean() + _DIRECTION_L2 * angles + _SKIN_TONE_L2 * tone

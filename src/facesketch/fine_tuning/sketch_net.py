@@ -1,4 +1,4 @@
-"""The guide's U-Net, and the losses that shape it."""
+"""The sketch guide's network."""
 
 import torch
 from torch import Tensor, nn
@@ -7,9 +7,14 @@ from torch.nn import functional
 from facesketch.fine_tuning.layers import block
 from facesketch.portrait.guide import NEUTRAL
 
+_OUTPUT_GAIN = 0.25  # so that an untrained network's output stays near `NEUTRAL`
+
 
 class GuideNet(nn.Module):
-    """It works at half the frame's size and below, and unfolds each output pixel into four."""
+    """A U-Net from N×`inputs`×H×W to N×`outputs`×H×W, where H and W are multiples of 16.
+
+    It works at half the size and below, and a pixel shuffle gives the full size at the end.
+    """
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -30,15 +35,15 @@ class GuideNet(nn.Module):
         self.out = nn.Sequential(nn.Conv2d(32, 4 * outputs, 3, padding=1), nn.PixelShuffle(2))
 
     def forward(self, image: Tensor) -> Tensor:
-        levels = []
+        skips = []
         for stage in self.down:
             image = stage(image)
-            levels.append(image)
-        features = levels.pop()
+            skips.append(image)
+        features = skips.pop()
         features = features + self.overall(features.mean((2, 3), keepdim=True))
         for narrow, merge in self.up:
-            features = merge(levels.pop() + functional.interpolate(narrow(features), None, 2.0))
-        return self.out(features).float() * 0.25 + NEUTRAL
+            features = merge(skips.pop() + functional.interpolate(narrow(features), None, 2.0))
+        return self.out(features).float() * _OUTPUT_GAIN + NEUTRAL
 
     @classmethod
     def from_onnx(cls, model: bytes) -> "GuideNet":
