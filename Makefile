@@ -2,7 +2,7 @@ PYTHON ?= python3
 EXTRAS ?= dev
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test clean
+.PHONY: demo test pictures clean
 
 demo: .venv/installed
 	$(BIN)/facesketch demo -o demo
@@ -12,6 +12,9 @@ test: .venv/installed-$(EXTRAS)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+pictures: .venv/installed-$(EXTRAS)
+	PYTHONPATH=tests $(BIN)/python docs/pictures/remake.py
 
 # Numba keeps a compiled kernel even when a helper in another file has changed.
 clean:

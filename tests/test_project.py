@@ -3,7 +3,6 @@
 import ast
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -11,22 +10,19 @@ import tomllib
 import zipfile
 from importlib.metadata import packages_distributions
 from importlib.util import resolve_name
-from pathlib import Path
 
 import numpy as np
 import pytest
+from examples import PAGES, ROOT, blocks, commands, write_inputs
 from helpers import COMMAND, OLD_PHOTOS, OLD_SKETCHES, PHOTOS, SKETCHES
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from PIL import Image
 from typer.main import get_command
 
 import facesketch as fs
 from facesketch import archive
 from facesketch.cli import app
 
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PACKAGE = ROOT / "src/facesketch"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 # The one place in the package that may import each extra's libraries.
@@ -134,30 +130,16 @@ def test_a_run_leaves_no_telemetry_in_the_home_folder(tmp_path):
     assert not list(home.iterdir())
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-
-
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if blocks(p, "(?:sh|python)")], ids=lambda p: p.name
 )
-def test_the_manuals_examples_run(page, cli, pairs, booking, tiny):
+def test_the_manuals_examples_run(page, cli, tiny, tmp_path):
     """Blocks marked sh or python are run. Those marked console need more than a test has."""
-    for folder in pairs:
-        shutil.copytree(folder, folder.name)
+    write_inputs(tmp_path)
     shutil.copytree(tiny, "data")
-    for name, source in (
-        ("selfie.jpg", PHOTOS[20]),
-        ("suspect.png", SKETCHES[0]),
-        ("second.png", SKETCHES[0]),
-    ):
-        Image.open(source).save(name)
-    for block in blocks(page, "csv"):
-        Path("people.csv").write_text(block, "utf-8")
-    for line in "".join(blocks(page, "sh")).splitlines():
-        program, *arguments = shlex.split(line, comments=True)
+    for arguments, status in commands(page):
         ran = cli(*arguments)
-        assert (program, ran.status) == ("facesketch", 0), f"{line}\n{ran.err}"
+        assert ran.status == status, f"{arguments}\n{ran.err}"
     exec("\n".join(blocks(page, "python")), {})
 
 
@@ -182,4 +164,5 @@ def test_the_manuals_links_hold_and_the_readme_lists_every_page():
             assert target.exists(), f"{page.name}: {file}"
             assert not anchor or anchor in anchors(target), f"{page.name}: {file}#{anchor}"
     readme = PAGES[0].read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    paths = [page.relative_to(ROOT).as_posix() for page in PAGES[1:]]
+    assert [path for path in paths if f"({path})" not in readme] == []
