@@ -279,19 +279,17 @@ def test_the_store_makes_room_but_keeps_running_work_and_cancels_waiting_work_at
 
 
 def test_a_style_keeps_its_name_in_any_script_and_inside_its_folder(tmp_path, style):
-    style_folder, names = (
-        StyleFolder(tmp_path),
-        ["Zoë O'Neil_v1.2", "हिन्दी", "../CON.x~1: %41?", "😀" * 50],
-    )
-    current = style_folder.add("first", style)
+    styles = StyleFolder(tmp_path)
+    names = ["Zoë O'Neil_v1.2", "हिन्दी", "../CON.x~1: %41?", "😀" * 50]
+    current = styles.add("first", style)
     for name in names:
-        current = style_folder.rename(current, name)
-        assert list(style_folder.files()) == [name] and len(list(tmp_path.iterdir())) == 1
+        current = styles.rename(current, name)
+        assert list(styles.files()) == [name] and len(list(tmp_path.iterdir())) == 1
     for refused in ("", " ", "x" * 51, "a\0", "Built-in", current):
         with pytest.raises(SettingsError):
-            style_folder.add(refused, style)
-    assert len(style_folder.get(current)) == len(style)
-    style_folder.delete(current)
+            styles.add(refused, style)
+    assert len(styles.get(current)) == len(style)
+    styles.delete(current)
     assert not list(tmp_path.iterdir())
 
 

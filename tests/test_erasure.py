@@ -102,6 +102,8 @@ def test_a_removal_takes_no_more_than_it_names(records, tmp_path):
     for unclear in ({"photos": []}, {"bookings": iter([])}, {"photos": "12"}):
         with pytest.raises(SettingsError):
             records.remove("ID-4471", **unclear)
+    would = records.remove("ID-4471", dry_run=True).counts
+    assert would == {"people": 1, "bookings": 2, "photos": 2, "queries": 0}
     first, second = (photo.number for photo in records.person("ID-4471").photos)
     assert records.remove("ID-4471", photos=iter([first])).receipt.photos == 1
     assert [photo.number for photo in records.person("ID-4471").photos] == [second]

@@ -1,8 +1,8 @@
-"""The errors that users can act on, and the messages that they and other reports carry.
+"""The errors that users can act on, and the messages that errors and reports carry.
 
-An error is data: its class is its kind, `input` is the file that caused it, and `remedy` is the
-setting that would mend it. Each front end words a remedy in its own terms, so a cause never names
-a flag, a parameter or a button.
+An error is data. Its class is its kind, `input` is the file that caused it, and `remedy` is the
+setting that would put it right. Each front end words a remedy in its own terms, so the text of a
+cause never names a flag, a parameter or a button.
 """
 
 from collections.abc import Callable
@@ -11,9 +11,11 @@ from typing import Any, Self
 
 
 class Remedy(Enum):
-    """A setting that would mend an error: its name, the advice, and the values to give it.
+    """A setting that would put an error right.
 
-    The advice has `{}` where the setting is spelt out. A value in capitals is a placeholder.
+    setting: the name of the library's parameter.
+    advice: a sentence with `{}` where the setting and its value go.
+    values: the values to suggest. One in capitals is a placeholder.
     """
 
     GIVE_EYES = "eyes", "give the eye positions in pixels, as {}", "X1,Y1,X2,Y2"
@@ -41,8 +43,8 @@ class Remedy(Enum):
         self.setting, self.advice, self.values = setting, advice, values
 
     def format_advice(self, spell: Callable[[str, str | bool], str]) -> str:
-        """The advice, where `spell` writes the setting with one of its values."""
-        return self.advice.format(" or ".join(spell(self.setting, one) for one in self.values))
+        """The advice in full. `spell` writes the setting with one value, as a flag for example."""
+        return self.advice.format(" or ".join(spell(self.setting, value) for value in self.values))
 
 
 def _as_parameter(setting: str, value: str | bool) -> str:
@@ -52,9 +54,10 @@ def _as_parameter(setting: str, value: str | bool) -> str:
 
 
 class Message(str):
-    """What is wrong with an input, or worth a remark. As text, it names the library's parameters.
+    """A string that says what is wrong with an input, or what is worth knowing about it.
 
-    Reports hold these wherever they hold text, and a front end calls `format_message` on each.
+    As text it names the library's parameters. It also keeps its `cause`, `input` and `remedy`, so
+    that a front end can pass it to `format_message` to name its own flags or buttons instead.
     """
 
     cause: str
@@ -81,7 +84,11 @@ def _sentence(input: str | None, cause: str, advice: str) -> str:
 
 
 class FacesketchError(Exception):
-    """Base of every error below. It takes the parts of a `Message`, or a whole one."""
+    """The base class of every error that facesketch raises.
+
+    input: the name of the file that caused it, or None.
+    remedy: None, or the setting that would put it right, whose parameter is `remedy.setting`.
+    """
 
     def __init__(self, cause: str, input: object = None, remedy: Remedy | None = None) -> None:
         self.message = Message(cause, input, remedy)
@@ -94,7 +101,7 @@ class ImageError(FacesketchError):
 
 
 class FaceError(FacesketchError):
-    """The face to work on could not be settled."""
+    """It is not clear which face to work on, or where its eyes are."""
 
 
 class NoFaceError(FaceError):
@@ -134,7 +141,7 @@ class GalleryError(FacesketchError):
 
 
 class NotFoundError(GalleryError):
-    """There is no such person, search or page."""
+    """The gallery has no such person, booking, photo, search, sketch or case."""
 
 
 class DataError(FacesketchError):
@@ -146,7 +153,7 @@ class ClusterError(FacesketchError):
 
 
 def message_of(problem: object) -> Message:
-    """An error, a message or any other text, as a message."""
+    """Convert an error, or any text, to a `Message`."""
     if isinstance(problem, FacesketchError):
         return problem.message
     return Message(problem if isinstance(problem, str) else str(problem))
@@ -159,7 +166,7 @@ def format_message(problem: object, advise: Callable[[Remedy], str]) -> str:
 
 
 def describe_unexpected(error: Exception) -> str:
-    """One line about an error that is not one of ours."""
+    """Describe, in one line, an error that is not a `FacesketchError`."""
     if isinstance(error, MemoryError):
         return "there is not enough free memory"
     if isinstance(error, UnicodeEncodeError):

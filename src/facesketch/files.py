@@ -1,4 +1,4 @@
-"""Writing files whole or not at all."""
+"""Writing a file atomically, and making any file name safe to print."""
 
 import os
 import secrets

@@ -1,8 +1,9 @@
-"""Writing outputs, so that a file is replaced only by what the same input makes again.
+"""Writing outputs without ever replacing a file that came from another input or was edited.
 
-Each output has a seal: a hash of its origin, which is whatever it was made from, and a hash of its
-own bytes, which shows whether anybody has edited it since. A picture carries its seal inside it.
-The seals of other files are kept in a hidden file in their folder. Neither holds a name.
+Each output has a seal, which is two hashes. The first is of its origin, meaning whatever it was
+made from. The second is of its own bytes, and shows whether anybody has edited it since. A picture
+carries its seal inside it, and the seals of other files are kept in a hidden file in their folder.
+A seal holds no name.
 """
 
 import hashlib
@@ -18,9 +19,9 @@ from facesketch.errors import OutputError, Remedy
 from facesketch.files import PathLike, write_whole
 
 SEALS_FILE = ".facesketch-outputs"
-_MARK = b"facesketch seal "
+_SEAL_PREFIX = b"facesketch seal "
 _HASH_DIGITS = 32
-_SEAL_BYTES = len(_MARK) + 2 * _HASH_DIGITS
+_SEAL_BYTES = len(_SEAL_PREFIX) + 2 * _HASH_DIGITS
 _PNG, _JPEG, _WEBP = b"\x89PNG", b"\xff\xd8\xff\xe0", b"RIFF"
 # The bytes that each format puts before and after the contents of a chunk.
 _CHUNK_FRAMES = {_PNG: (8, 4), _JPEG: (4, 0), _WEBP: (8, 0)}
@@ -33,7 +34,9 @@ def origin_of(*parts: str | bytes) -> str:
         hashlib.sha256(part if isinstance(part, bytes) else part.encode("utf-8", "surrogatepass"))
         for part in parts
     )
-    return hashlib.sha256(b"".join(one.digest() for one in hashes)).hexdigest()[:_HASH_DIGITS]
+    return hashlib.sha256(b"".join(part_hash.digest() for part_hash in hashes)).hexdigest()[
+        :_HASH_DIGITS
+    ]
 
 
 def is_free(path: Path) -> bool:
@@ -42,7 +45,7 @@ def is_free(path: Path) -> bool:
 
 
 def made_from(path: Path) -> set[str]:
-    """The origins that gave this very file. Anybody else's file, or an edited one, has none."""
+    """The origins that gave this very file. A file that is not ours, or is edited, has none."""
     with suppress(OSError):
         if path.is_file() and path.stat().st_size <= _LARGEST_OUTPUT:
             content = path.read_bytes()
@@ -73,7 +76,7 @@ def write_output(
     check_output(path, origin, overwrite=overwrite)
     seal = origin + origin_of(content)
     if content[:4] in _CHUNK_FRAMES:
-        content = _sealed(content, _MARK + seal.encode())
+        content = _sealed(content, _SEAL_PREFIX + seal.encode())
     else:
         # The seal goes first, so that a kill in between leaves no output without one.
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -90,8 +93,10 @@ def numbered(path: Path) -> Iterator[Path]:
 
 
 def write_beside(path: Path, content: bytes, origin: str, *, overwrite: bool = False) -> Path:
-    """Write to `path`, or under the first number that loses no file. Returns where it went."""
-    path = next(one for one in numbered(path) if overwrite or _may_replace(one, origin))
+    """Write to `path`, or else to the first numbered name that loses no file, and return where."""
+    path = next(
+        candidate for candidate in numbered(path) if overwrite or _may_replace(candidate, origin)
+    )
     write_output(path, content, origin, overwrite=overwrite)
     return path
 
@@ -114,12 +119,12 @@ def _sealed(picture: bytes, seal: bytes) -> bytes:
 
 def _unsealed(picture: bytes) -> tuple[bytes, list[str]]:
     """The picture as it was before `_sealed`, and its seal if it has one."""
-    start = picture.find(_MARK)
+    start = picture.find(_SEAL_PREFIX)
     if start < 0:
         return picture, []
     before, after = _CHUNK_FRAMES[picture[:4]]
     bare = picture[: start - before] + picture[start + _SEAL_BYTES + after :]
-    seal = picture[start + len(_MARK) : start + _SEAL_BYTES].decode("latin-1")
+    seal = picture[start + len(_SEAL_PREFIX) : start + _SEAL_BYTES].decode("latin-1")
     return _with_riff_size(bare) if picture.startswith(_WEBP) else bare, [seal]
 
 

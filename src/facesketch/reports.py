@@ -8,16 +8,21 @@ from pathlib import Path
 from typing import Any
 
 
-def _inert(cell: object) -> object:
-    """A spreadsheet would run a cell that starts like a formula."""
+def counted(number: int, singular: str, plural: str = "") -> str:
+    """A number with its noun, as in "1 photo" and "1,200 photos"."""
+    return f"{number:,} {singular if number == 1 else plural or f'{singular}s'}"
+
+
+def _escape_formula(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if risky else cell
 
 
 def csv_bytes(rows: Iterable[Sequence[object]], *, for_excel: bool = False) -> bytes:
-    """Excel needs a byte-order mark to read UTF-8."""
+    """Rows as a UTF-8 CSV file. `for_excel` adds the byte-order mark that Excel needs."""
     text = io.StringIO()
-    csv.writer(text).writerows(map(_inert, row) for row in rows)
+    csv.writer(text).writerows(map(_escape_formula, row) for row in rows)
     return text.getvalue().encode("utf-8-sig" if for_excel else "utf-8")
 
 
@@ -30,7 +35,7 @@ def data_url(image: bytes) -> str:
 
 
 def page_bytes(template: Path, **values: Any) -> bytes:
-    """A page that needs no other file. `template` extends `report_base.html`."""
+    """Render a Jinja `template`, which extends `report_base.html`, as a self-contained page."""
     import jinja2
 
     loader = jinja2.FileSystemLoader([template.parent, Path(__file__).parent])

@@ -7,8 +7,9 @@ with the package, since Playwright keeps an event loop running that other tests 
 import shutil
 
 import pytest
-from helpers import PHOTOS, serving
-from interfaces import client_for
+from helpers import PHOTOS, encoded, serving
+from interfaces import client_for, finished, upload
+from PIL import Image
 from playwright.sync_api import Error, sync_playwright
 
 import facesketch as fs
@@ -67,6 +68,17 @@ def site(tmp_path_factory):
 def site_api(site):
     with client_for(site) as client:
         yield client
+
+
+@pytest.fixture(scope="package")
+def people_with_details(site_api):
+    rows = "file,id,name,sex\na.jpg,K1,Kim Ono,F\nb.jpg,K1,Kim Ono,F\nc.jpg,K2,Max Orr,M\n"
+    mirrored = Image.open(PHOTOS[26]).transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+    photos = [PHOTOS[26].read_bytes(), encoded(mirrored, "JPEG"), PHOTOS[27].read_bytes()]
+    named = list(zip(("a.jpg", "b.jpg", "c.jpg"), photos, strict=True))
+    batch = upload(site_api, photos=named, table=[("t.csv", rows.encode())])
+    report = finished(site_api, site_api.post("enrolments", json={"batch": batch}))
+    assert report["result"]["counts"] == {"enrolled": 3}
 
 
 @pytest.fixture

@@ -16,14 +16,17 @@ from facesketch.gallery.history import Author
 
 
 class Case:
-    """The case that the logged search `search` is in, as `operator` works on it.
+    """One case, with its searches, sketches, shortlist and reviews. Get one from `Cases.case`.
 
-    A sketch that is in no case has its own shortlist and reviews, and takes them along when it is
-    filed. Until then `number` is None and `name` is blank. A person is named by their ID or number.
+    A sketch that is in no case has a shortlist and reviews of its own, and takes them along when it
+    is filed.
+
+    number, name: the case's. They are None and blank for a sketch that is not yet filed.
+    search: the number of the search through which it was opened. `Cases.case` takes the latest.
     """
 
     def __init__(self, gallery: Gallery, search: int, operator: str, *, whole: bool) -> None:
-        """A case that is opened `whole` compares a shortlisted person as they were shortlisted."""
+        """With `whole`, a shortlisted person's review is tied to the search that listed them."""
         self.gallery, self.search, self.operator, self._whole = gallery, search, operator, whole
         with gallery.database.reading() as db:
             self._read_name(db)
@@ -34,7 +37,7 @@ class Case:
         self.name: str = row[0] if row else ""
 
     @contextmanager
-    def _record(self, *, writing: bool = False) -> Iterator[CaseFindings]:
+    def _findings(self, *, writing: bool = False) -> Iterator[CaseFindings]:
         database = self.gallery.database
         with database.writing() if writing else database.reading() as db:
             yield CaseFindings(db, self.search, self.operator)
@@ -47,60 +50,74 @@ class Case:
             return [catalogue.entry(db, number) for (number,) in rows.fetchall()]
 
     def sketches(self) -> list[Sketch]:
+        """The sketches that its searches used, the oldest first."""
         select = f"SELECT DISTINCT sketch FROM searches WHERE number IN ({findings.SAME_CASE})"
         with self.gallery.database.reading() as db:
             rows = db.execute(f"{select} ORDER BY 1", {"search": self.search})
             return [sketches.describe(db, number) for (number,) in rows.fetchall()]
 
     def shortlist(self) -> list[Subject]:
-        with self._record() as record:
-            return record.shortlist()
+        """The people on its shortlist, in the order in which they were added."""
+        with self._findings() as case_findings:
+            return case_findings.shortlist()
 
     def reviewed_only(self) -> list[Subject]:
         """The people who have a review, but are not on the shortlist."""
-        with self._record() as record:
-            return record.reviewed_only()
+        with self._findings() as case_findings:
+            return case_findings.reviewed_only()
 
     def candidates(self) -> list[Subject]:
-        """Those of `search` who are still in the gallery, once they have been shown."""
-        with self._record() as record:
-            return [record.subject(*one) for one in record.candidates(self.search).items()]
+        """The candidates of `search` who are still in the gallery, or none until they are shown."""
+        with self._findings() as case_findings:
+            return [
+                case_findings.subject(*candidate)
+                for candidate in case_findings.candidates(self.search).items()
+            ]
 
     def add(self, *ids: str) -> None:
-        """Put people on the shortlist. A search of the case must have shown them."""
-        self._list(ids, listed=True)
+        """Put the people with these IDs on the shortlist.
+
+        Raises `NotFoundError` for somebody whom no search of the case has shown.
+        """
+        self._set_listed(ids, listed=True)
 
     def drop(self, *ids: str) -> None:
-        """Take people off the shortlist. Their reviews stay."""
-        self._list(ids, listed=False)
+        """Take the people with these IDs off the shortlist. Their reviews stay."""
+        self._set_listed(ids, listed=False)
 
-    def _list(self, ids: tuple[str, ...], *, listed: bool) -> None:
-        with self._record(writing=True) as record:
-            for person in (people.number_of(record.db, one) for one in ids):
-                lead = record.lead_for(person, listed_first=True)
-                findings.set_listed(record.db, person, lead, self.operator, listed)
+    def _set_listed(self, ids: tuple[str, ...], *, listed: bool) -> None:
+        with self._findings(writing=True) as case_findings:
+            for person in (people.number_of(case_findings.db, person_id) for person_id in ids):
+                lead = case_findings.lead_for(person, listed_first=True)
+                findings.set_listed(case_findings.db, person, lead, self.operator, listed)
 
     def review(self, person: str, conclusion: str, note: str = "") -> Subject:
-        """Add a review, which concludes "possible", "inconclusive" or "unlikely".
+        """Record a review of the candidate with the ID `person`.
 
-        Returns the person with everybody's reviews, which are now open to this operator.
+        Returns that person with everybody's reviews, which are now open to this operator. Raises
+        `NotFoundError` if no search of the case has shown them.
+
+        conclusion: "possible", "inconclusive" or "unlikely".
+        note: what was compared and found, in up to 10,000 characters.
         """
-        with self._record(writing=True) as record:
-            number = people.number_of(record.db, person)
-            lead = record.lead_for(number, listed_first=self._whole)
-            record.add_review(number, lead, conclusion, note)
-            return CaseFindings(record.db, self.search, self.operator).subject(number, lead)
+        with self._findings(writing=True) as case_findings:
+            number = people.number_of(case_findings.db, person)
+            lead = case_findings.lead_for(number, listed_first=self._whole)
+            case_findings.add_review(number, lead, conclusion, note)
+            return CaseFindings(case_findings.db, self.search, self.operator).subject(number, lead)
 
     def read_reviews(self, *ids: str) -> None:
-        """Open the withheld reviews of these people, or of all, without adding one.
+        """Let this operator read others' reviews of these people, or of all, without adding one.
 
         Any review of them that this operator adds afterwards is marked as not blind.
         """
-        with self._record(writing=True) as record:
-            record.open_reviews([people.number_of(record.db, one) for one in ids] or None)
+        with self._findings(writing=True) as case_findings:
+            case_findings.open_reviews(
+                [people.number_of(case_findings.db, person_id) for person_id in ids] or None
+            )
 
     def rename(self, name: str) -> None:
-        """Give the case a name that no other has."""
+        """Give the case a new name. Raises `GalleryError` if another case has it."""
         with self.gallery.database.writing() as db:
             self._read_name(db)
             if self.number is None:
@@ -135,8 +152,8 @@ class Case:
             )
             unused = "NOT EXISTS (SELECT 1 FROM searches WHERE case_number = ?1)"
             db.execute(f"DELETE FROM cases WHERE number = ?1 AND {unused}", [before])
-            said = f"sketch {sketch}, from {self.name or 'no case'} to {name}"
-            Author(self.operator, said).record(db, "filed")
+            reason = f"sketch {sketch}, from {self.name or 'no case'} to {name}"
+            Author(self.operator, reason).record(db, "filed")
             self._read_name(db)
 
 

@@ -27,15 +27,19 @@ from facesketch.gallery.results import SearchResult
 from facesketch.gallery.searching import SearchOptions, log_search, probes_of
 from facesketch.outputs import origin_of, write_output
 
+_MOST_ROWS = 2**31
+
 
 class Cases:
-    """The casework in `gallery`, done by `operator`, who is by default the login.
+    """The casework in a gallery: cases, sketches, sittings and reports.
 
-    A case is opened by the first search that names it. It lies in the gallery's own database, so
-    it is backed up with the gallery, and a removal reaches it.
+    The first search that names a case opens it. Cases are stored in the gallery's own database, so
+    a backup includes them and a removal reaches them. A call raises `NotFoundError` for an unknown
+    case, search, sketch or version.
     """
 
     def __init__(self, gallery: Gallery, operator: str | None = None) -> None:
+        """Work on the cases of `gallery` as `operator`, who is by default the login."""
         self.gallery, self.operator = gallery, operator_name(operator)
         self._database = gallery.database
 
@@ -54,7 +58,13 @@ class Cases:
         return Case(self.gallery, row[0], self.operator, whole=True)
 
     def case_of(self, search: int, *, whole: bool = False) -> Case:
-        """The case that a logged search is in, or what stands for one until it is filed."""
+        """The case that the search with this number is filed in.
+
+        A search that is in no case gives a `Case` too, whose `number` is None.
+
+        whole: tie a review of a shortlisted person to the search that shortlisted them, and not to
+            this one.
+        """
         return Case(self.gallery, search, self.operator, whole=whole)
 
     def find(
@@ -67,10 +77,16 @@ class Cases:
         skip: int = 0,
         limit: int = 50,
     ) -> list[CaseSummary]:
-        """Cases by their number, or by words of their names and operators; the latest first."""
+        """List cases, the most recently searched first.
+
+        text: a case's number, or words of its name or of its operators' names.
+        operator: words of the name of somebody who searched or reviewed in it.
+        since, until: a `date`, or a day, month or year such as "2026-01". Both ends count.
+        skip, limit: how many cases to pass over, and the most to return.
+        """
         with self._database.reading() as db:
             found = catalogue.cases(db, Criteria(text, operator, since, until))
-            return [catalogue.summary(db, one) for one in _page(found, skip, limit)]
+            return [catalogue.summary(db, number) for number in _page(found, skip, limit)]
 
     def find_searches(
         self,
@@ -84,35 +100,43 @@ class Cases:
         skip: int = 0,
         limit: int = 50,
     ) -> list[LogEntry]:
-        """Searches by their number, or by words of their cases, operators and file names.
+        """List searches and sittings without their candidates, the newest first.
 
-        The first release logged each stroke as a search. Only the last of such a run is listed,
-        unless `every_edit` is set.
+        text: a search's number, or words of its case's name, its operator's or its files' names.
+        operator, since, until, skip, limit: as for `find`.
+        case: a case's name or number, for its searches alone.
+        every_edit: also list each stroke that the first release logged as a search of its own. By
+            default only the last of such a run is listed.
         """
         number = None if case is None else self.case(case).number
         with self._database.reading() as db:
             found = catalogue.searches(
                 db, Criteria(text, operator, since, until), number, every_edit
             )
-            return [catalogue.entry(db, one) for one in _page(found, skip, limit)]
+            return [catalogue.entry(db, search) for search in _page(found, skip, limit)]
 
     def entry(self, search: int) -> LogEntry:
+        """The search or sitting with this number, without its candidates."""
         with self._database.reading() as db:
             return catalogue.entry(db, search)
 
     def sketch(self, number: int) -> Sketch:
+        """The sketch with this number, and all its versions."""
         with self._database.reading() as db:
             return sketches.describe(db, number)
 
     def picture(
         self, sketch: int, version: int | None = None, hide: Sequence[str] = ()
     ) -> np.ndarray:
-        """A version, by default the latest, as 750×600 grey levels; in RGB with `hide` tinted."""
+        """A version of a sketch, by default the latest, as a 750×600 array of uint8 grey levels.
+
+        With regions to `hide`, it is 750×600×3 in RGB, and they are tinted.
+        """
         with self._database.reading() as db:
             return sketches.tinted(db, sketches.history_of(db, sketch, version), hide)
 
     def sketch_file(self, sketch: int, version: int | None = None) -> bytes:
-        """A version as PNG, which says whether it was edited after candidates were shown."""
+        """A version of a sketch as PNG, which records whether candidates had been seen."""
         with self._database.reading() as db:
             history = sketches.history_of(db, sketch, version)
             canvas = sketches.picture(db, history)
@@ -121,7 +145,10 @@ class Cases:
     def save_sketch(
         self, sketch: int, path: PathLike, version: int | None = None, *, overwrite: bool = False
     ) -> None:
-        """Write `sketch_file`. It may replace only an unedited file of the same picture."""
+        """Write `sketch_file` to `path`, which must end in .png.
+
+        Raises `OutputError` if another file is there already, unless `overwrite` is set.
+        """
         if Path(path).suffix.lower() != ".png":
             raise SettingsError("a sketch is saved as .png, which keeps its history", path)
         origin = origin_of("sketch", self.picture(sketch, version).tobytes())
@@ -141,8 +168,9 @@ class Cases:
     ) -> SearchResult:
         """Search again with a version of a stored sketch, by default the latest.
 
-        It is logged in the case that the sketch was last searched in, unless `case` names one.
-        A sketch that was in no case is then filed in that.
+        The search is filed in the case that the sketch was last searched in, unless `case` names
+        one. A sketch that was in no case then moves to that one. The other settings are those of
+        `Gallery.search`.
         """
         options = SearchOptions.of(top, where, hide)
         return self.gallery.result(self._search_stored(sketch, version, options, case, show=show))
@@ -187,9 +215,12 @@ class Cases:
         eyes: ArrayLike | None = None,
         face: int | None = None,
     ) -> Sitting:
-        """Start to edit a picture, or the stored sketch with this number, with a witness.
+        """Start to edit a sketch with a witness. No candidate is shown yet.
 
-        The settings are those of `Gallery.search`, and hold for each ranking that is shown.
+        The settings are those of `Gallery.search`, and apply to each ranking that `Sitting.show`
+        makes.
+
+        sketch: a picture, or the number of a stored sketch.
         """
         options = SearchOptions.of(top, where, hide)
         if isinstance(sketch, int):
@@ -206,13 +237,13 @@ class Cases:
         return Sitting(self.gallery, number, self.operator)
 
     def parts(self, searches: Sequence[int]) -> list[ReportPart]:
-        """Some logged searches by their cases, for a report of those alone."""
+        """Group some logged searches by their cases, for a report of those searches alone."""
         with self._database.reading() as db:
             headers = [log.read_header(db, number) for number in dict.fromkeys(searches)]
         found: dict[Hashable, ReportPart] = {}
         for result in headers:
             key = log.case_key(result)
-            found.setdefault(key, ReportPart(self.case_of(result.number), [])).asked.append(
+            found.setdefault(key, ReportPart(self.case_of(result.number), [])).named.append(
                 result.number
             )
         return list(found.values())
@@ -227,13 +258,17 @@ class Cases:
         paper: str = "A4",
         overwrite: bool = False,
     ) -> None:
-        """Write a case, or a list of searches, as .pdf, .html or .csv.
+        """Write a report to `path`, which ends in .pdf, .html or .csv.
 
-        details: the names of those to print for a person; by default all.
+        A report holds every review, so writing one counts as reading them. Naming a search counts
+        as showing its candidates. Raises `OutputError` if another file is at `path` already, unless
+        `overwrite` is set.
+
+        of: a case, its name or its number; or a list of searches' numbers.
+        details: the names of the details to print for each person. By default all are printed.
         others: how much to print of candidates who are not on the shortlist: "none", "faces" or
             "details". The default is "none" for a case, and "faces" for a list of searches.
-
-        It holds every review, so it counts as reading them. Naming a search counts as showing it.
+        paper: "A4" or "letter".
         """
         whole = self.case(of) if isinstance(of, str | int) else of
         parts = [ReportPart(whole, [])] if isinstance(whole, Case) else self.parts(whole)
@@ -241,7 +276,7 @@ class Cases:
 
 
 def _page(found: Generator[int, None, None], skip: int, limit: int) -> list[int]:
-    if not (0 <= skip < 2**31 and 0 <= limit < 2**31):
-        raise SettingsError("that number is too large for anything in a gallery")
+    if not (0 <= skip < _MOST_ROWS and 0 <= limit < _MOST_ROWS):
+        raise SettingsError("that number is negative, or too large for anything in a gallery")
     with closing(found):  # an unfinished query would keep the write-ahead log from being emptied
         return list(islice(found, skip, skip + limit))

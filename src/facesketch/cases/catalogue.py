@@ -14,7 +14,8 @@ from facesketch.gallery.details import clean_text, normalise
 from facesketch.gallery.vault import QUERY_RECORDS, decoded
 
 Day = date | str | None
-# Each stroke was once a search of its own. This holds for those that a later one has superseded.
+# Format 1 logged each stroke as a search. This condition on a search `s` holds for each stroke but
+# the last of a run.
 SUPERSEDED = (
     "(version > 0 AND details_are_later AND EXISTS (SELECT 1 FROM searches later "
     "WHERE later.sketch = s.sketch AND later.version = s.version + 1 AND later.details_are_later "
@@ -24,9 +25,11 @@ SUPERSEDED = (
 
 @dataclass(frozen=True)
 class LogEntry:
-    """A search or a sitting, without its candidates.
+    """A search or a sitting, without its candidates. Most fields are as in `SearchResult`.
 
-    edits: the versions that a sitting added. `after_showing` covers those too.
+    names: the names of its query files.
+    edits: how many versions a sitting added.
+    after_showing: whether its version, or any that it added, was made after candidates were shown.
     """
 
     number: int
@@ -48,7 +51,12 @@ class LogEntry:
 
 @dataclass(frozen=True)
 class CaseSummary:
-    """`opened` and `latest` are the times of its first and last searches."""
+    """One case in a list of cases.
+
+    opened, latest: the times of its first and its last search, in ISO 8601 and UTC.
+    operators: everybody who has searched in it.
+    sketches, searches, shortlisted: how many sketches, searches and shortlisted people it has.
+    """
 
     number: int
     name: str
@@ -62,10 +70,7 @@ class CaseSummary:
 
 @dataclass(frozen=True)
 class Criteria:
-    """What to look for. Days are those of the computer's time zone, and both ends count.
-
-    text: words of a case's name, an operator's or a query's file name; or a number.
-    """
+    """What to look for in the log. `Cases.find` explains each field."""
 
     text: str = ""
     operator: str = ""
@@ -83,6 +88,7 @@ class Criteria:
 
 
 def _moment(day: Day, *, last: bool) -> str | None:
+    """The first or `last` second of a day, month or year in the computer's time zone, in UTC."""
     if not day:
         return None
     if len(spans := periods(str(day).strip())) != 1:
@@ -148,7 +154,7 @@ def entry(db: Connection, search: int) -> LogEntry:
 
 
 def cases(db: Connection, criteria: Criteria) -> Generator[int, None, None]:
-    """Those with a search or a review that fits, the most recently searched first."""
+    """The numbers of the cases with a search or a review that fits, the latest searched first."""
     rows = db.execute(
         "SELECT c.number, c.name, json_group_array(DISTINCT work.operator) FROM cases c JOIN ("
         "  SELECT case_number, number AS search, time, operator FROM searches UNION ALL"
@@ -170,8 +176,8 @@ def summary(db: Connection, case: int) -> CaseSummary:
         f"WHERE case_number = ? AND NOT {SUPERSEDED} ORDER BY number",
         [case],
     )
-    numbers, times, operators, drawn = zip(*rows, strict=True)
+    numbers, times, operators, sketches = zip(*rows, strict=True)
     (name,) = db.execute("SELECT name FROM cases WHERE number = ?", [case]).fetchone()
     listed = findings.shortlisted_people(db, numbers[0])
-    counts = len(set(drawn)), len(numbers), len(listed)
+    counts = len(set(sketches)), len(numbers), len(listed)
     return CaseSummary(case, name, times[0], times[-1], list(dict.fromkeys(operators)), *counts)

@@ -20,6 +20,7 @@ PAPERS = {"a4": "a4", "letter": "us-letter"}  # with Typst's names
 # In JSON: an escaped backslash, or else a control character other than a line feed.
 _ESCAPE = re.compile(r"\\\\|(\\[bfrt]|\\u00[01][0-9a-f])")
 _FIRST_FONTS = ("Noto Sans", "Noto Sans CJK SC")  # the first that has a character is used
+_JPEG_QUALITY = 88
 _FONT_PACKAGES = ("manimgx_fonts", "manimgx_fonts_cjk")
 
 
@@ -53,7 +54,9 @@ class Figure:
         if pixels is None:
             return cls([*caption])
         height, width = pixels.shape[:2]
-        return cls([*caption], data_url(encode_image(pixels, ".jpg", 88)), (width, height))
+        return cls(
+            [*caption], data_url(encode_image(pixels, ".jpg", _JPEG_QUALITY)), (width, height)
+        )
 
 
 @dataclass(frozen=True)
@@ -81,11 +84,11 @@ def as_html(document: Document) -> bytes:
 
 
 def as_pdf(document: Document) -> bytes:
-    """As PDF/A, for archives. A character that no font has is printed as its code point."""
+    """Typeset as PDF/A, for archives. A character that no font has is printed as its code point."""
     import typst
 
     folders = [str(resources.files(package)) for package in _FONT_PACKAGES]
-    fonts, own = typst.Fonts(font_paths=folders), typst.Fonts(False, False, folders).families()
+    fonts, bundled = typst.Fonts(font_paths=folders), typst.Fonts(False, False, folders).families()
 
     def typeset(template: bytes, data: str) -> bytes:
         inputs = {"document": data}
@@ -97,11 +100,11 @@ def as_pdf(document: Document) -> bytes:
         return False
 
     template = Path(__file__).with_name("document.typ").read_bytes()
-    settings = {"paper": PAPERS[document.paper], "fonts": [*_FIRST_FONTS, *sorted(own)]}
+    settings = {"paper": PAPERS[document.paper], "fonts": [*_FIRST_FONTS, *sorted(bundled)]}
     data = json.dumps(asdict(document) | settings, ensure_ascii=False)
     data = _ESCAPE.sub(lambda found: " " if found[1] else found[0], data)
     try:
         return typeset(template, data)
     except typst.TypstError:  # PDF/A refuses the empty box that would stand for such a character
-        lacking = (one for one in set(data) if one > "~" and not is_printable(one))
+        lacking = (letter for letter in set(data) if letter > "~" and not is_printable(letter))
         return typeset(template, data.translate({ord(c): f"[U+{ord(c):04X}]" for c in lacking}))

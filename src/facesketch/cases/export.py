@@ -26,23 +26,28 @@ def export_format(suffix: str) -> str:
 
 
 def export(parts: Sequence[ReportPart], kind: str, options: ReportOptions) -> bytes:
-    """This counts as showing the searches that were asked for, and a report as reading reviews."""
+    """The bytes of a report, where `kind` is "pdf", "html" or "csv".
+
+    The searches that were named count as shown, and a PDF or HTML report counts as reading reviews.
+    """
     kind = export_format(kind)
     if not parts:
         raise SettingsError("name a case or a search to export")
     options.check(parts[0].case.gallery.columns())
     for part in parts:
-        for number in part.asked:
+        for number in part.named:
             part.case.gallery.reveal(number, operator=part.case.operator)
     if kind == "csv":
-        results = [one for part in parts for one in part.results() if one.shown]
+        results = [result for part in parts for result in part.results() if result.shown]
         return _table(results, options)
     document = report(parts, options)
     return as_pdf(document) if kind == "pdf" else as_html(document)
 
 
 def _table(results: Sequence[SearchResult], options: ReportOptions) -> bytes:
-    names = sorted({k for result in results for one in result for k in options.of(one.details)})
+    names = sorted(
+        {k for result in results for candidate in result for k in options.of(candidate.details)}
+    )
     rows: list[Sequence[object]] = [
         [
             *("search", "time", "operator", "case", "query", "query sha256", "filters", "matcher"),
@@ -79,14 +84,14 @@ def _table(results: Sequence[SearchResult], options: ReportOptions) -> bytes:
 
 
 def _origin(hashes: Iterable[str], cases: Iterable[str]) -> str:
-    """An export may replace only an earlier one of the same queries, in the same case."""
+    """What an export is made from. It may replace only one of the same queries and cases."""
     return origin_of(
         "export", *sorted(set(hashes)), "cases", *sorted(set(map(log.name_key, cases)))
     )
 
 
 def check_export(path: Path, queries: Sequence[Path], case: str, *, overwrite: bool) -> None:
-    """Refuse an export before its searches are made, if it could not be written after them."""
+    """Raise now, before any search is run, if the export could not be written afterwards."""
     export_format(path.suffix)
     if not (overwrite or is_free(path)):
         hashes = (hashlib.sha256(fetch(query).content).hexdigest() for query in queries)
@@ -98,6 +103,9 @@ def write_export(
 ) -> None:
     results = [result for part in parts for result in part.headers()]
     hashes = (query.sha256 for result in results for query in result.queries)
-    origin, kind = _origin(hashes, (one.case for one in results)), export_format(Path(path).suffix)
+    origin, kind = (
+        _origin(hashes, (result.case for result in results)),
+        export_format(Path(path).suffix),
+    )
     check_output(path, origin, overwrite=overwrite)
     write_output(path, export(parts, kind, options), origin, overwrite=overwrite, private=True)

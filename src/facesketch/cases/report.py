@@ -27,12 +27,14 @@ from facesketch.gallery.results import (
 )
 from facesketch.gallery.searching import IN_FRAME
 from facesketch.inputs.images import read_image
+from facesketch.reports import counted
 
 OTHERS = ("none", "faces", "details")
 LEAD_ONLY = "Investigative lead only. This is not an identification, and not grounds for an arrest."
 _PHOTO_SCALE = 2  # times the frame, which is about what a gallery keeps of a face
 _LONGEST_SIDE = 1000  # pixels, of a picture in the report
 _LONGEST_FOOTER = 100  # characters of the title
+_LARGE_COLUMNS, _SMALL_COLUMNS = 4, 5  # pictures in a row, for the shortlist and for candidates
 _UNRECORDED = "Not recorded"
 
 
@@ -64,13 +66,13 @@ class ReportOptions:
 
 @dataclass(frozen=True)
 class ReportPart:
-    """A case in a report, with the searches that were `asked` for, or with all if none was."""
+    """One case in a report. It has the searches that were `named`, or all if none was."""
 
     case: Case
-    asked: list[int]
+    named: list[int]
 
     def numbers(self) -> list[int]:
-        return self.asked or [entry.number for entry in self.case.searches()]
+        return self.named or [entry.number for entry in self.case.searches()]
 
     def results(self) -> list[SearchResult]:
         numbers = self.numbers()
@@ -100,12 +102,8 @@ def _title(part: ReportPart) -> str:
     return f"Sketch search report, {subject}"
 
 
-def _when(time: str) -> str:
+def _format_time(time: str) -> str:
     return f"{time[:10]} {time[11:16]} UTC"
-
-
-def _counted(number: int, one: str) -> str:
-    return f"{number:,} {one}{'s' * (number != 1)}"
 
 
 def _region(region: str) -> str:
@@ -113,27 +111,29 @@ def _region(region: str) -> str:
 
 
 class _Writer:
-    """One case's pages, from one view of the gallery."""
+    """Makes the blocks of one case's pages, from one read transaction."""
 
     def __init__(
         self, db: Connection, part: ReportPart, numbers: list[int], options: ReportOptions
     ) -> None:
         self.db, self.part, self.options = db, part, options
-        self.others = options.others or ("faces" if part.asked else "none")
+        self.others = options.others or ("faces" if part.named else "none")
         self.results = log.read_many(db, numbers)
         self.record = CaseFindings(db, part.case.search, part.case.operator)
 
     def blocks(self) -> Iterator[Block]:
         shortlist, reviewed = self.record.shortlist(), self.record.reviewed_only()
-        drawn = [one.sketch for one in self.results]
-        drawn += [one.lead.sketch for one in shortlist + reviewed]
-        histories = [sketches.versions_of(self.db, sketch) for sketch in sorted(set(drawn))]
+        sketch_numbers = [result.sketch for result in self.results]
+        sketch_numbers += [subject.lead.sketch for subject in shortlist + reviewed]
+        histories = [
+            sketches.versions_of(self.db, sketch) for sketch in sorted(set(sketch_numbers))
+        ]
         yield Text("title", _title(self.part))
         yield Text("caution", f"{LEAD_ONLY}\n{NOTICE}")
         for versions in histories:
-            if any(one.after_showing for one in versions):
-                said = f"Sketch {versions[0].sketch} was edited after candidates had been shown"
-                yield Text("caution", f"{said}, so their faces may have influenced it.")
+            if any(version.after_showing for version in versions):
+                text = f"Sketch {versions[0].sketch} was edited after candidates had been shown"
+                yield Text("caution", f"{text}, so their faces may have influenced it.")
         yield Table(self._summary(len(shortlist)))
         yield Text("heading", "Shortlist")
         if not shortlist:
@@ -160,12 +160,12 @@ class _Writer:
 
     def _summary(self, listed: int) -> list[list[str]]:
         case = self.part.case
-        searches = ", ".join(str(one.number) for one in self.results)
+        searches = ", ".join(str(result.number) for result in self.results)
         return [
             ["Case", f"#{case.number}, {case.name}" if case.number else "Not filed in a case"],
             ["Searches in this report", searches],
             ["People on the shortlist", str(listed)],
-            ["Printed", f"{_when(now())}, with facesketch {log.software_version()}"],
+            ["Printed", f"{_format_time(now())}, with facesketch {log.software_version()}"],
             ["Printed by", case.operator],
         ]
 
@@ -190,24 +190,26 @@ class _Writer:
                 role = "the one matched" if photo.number == lead.photo else photo.kind
                 pixels = self._photo(photo.number, _PHOTO_SCALE)
                 figures.append(Figure.of(pixels, f"Photo {photo.number}, {role}"))
-            yield Figures(figures, 4)
+            yield Figures(figures, _LARGE_COLUMNS)
         scored = f"score {lead.score:.3f}; by chance {format_chance(lead.chance)}"
         rows = [["Found", f"Search {lead.search}, rank {lead.rank}; {scored}"]]
         if listing := subject.listing:
-            said = f"{_when(listing.time)}, by {listing.operator}" if listing.operator else ""
-            rows.append(["Shortlisted", said or _UNRECORDED])
+            text = (
+                f"{_format_time(listing.time)}, by {listing.operator}" if listing.operator else ""
+            )
+            rows.append(["Shortlisted", text or _UNRECORDED])
             if listing.id not in (None, subject.id):
                 rows.append(["Their ID was then", listing.id or ""])
         rows += map(list, self.options.of(subject.details).items() if details else [])
         yield Table(rows)
         reviews = [
             [
-                f"{one.operator}\n{_when(one.time)}",
-                f"{CONCLUSIONS[one.conclusion]}\n"
-                + ("Blind" if one.blind else "Knowing another's review"),
-                one.note,
+                f"{review.operator}\n{_format_time(review.time)}",
+                f"{CONCLUSIONS[review.conclusion]}\n"
+                + ("Blind" if review.blind else "Knowing another's review"),
+                review.note,
             ]
-            for one in subject.reviews
+            for review in subject.reviews
         ]
         if reviews:
             yield Table(reviews, ["Reviewer", "Conclusion", "Note"])
@@ -215,36 +217,40 @@ class _Writer:
             yield Text("paragraph", "Nobody has reviewed this candidate.")
 
     def _sketch(self, versions: list[Version]) -> Iterator[Block]:
-        """The original; each version that was searched or ended a sitting; the last unflagged."""
+        """A sketch's pictures and facts.
+
+        It shows the original, the latest version, the last one from before candidates were shown,
+        and each that was searched or ended a sitting.
+        """
         first, sketch = versions[0], versions[0].sketch
         stored = log.stored_queries(self.db, first.source)
         queries = [log.describe_query(self.db, query) for query in stored]
         yield Text("subheading", f"Sketch {sketch}")
         originals = (sketches.original_image(self.db, query) for query in stored)
-        figures = [Figure.of(_reduced(one), "The original query") for one in originals]
-        ends = {one.sitting: one.number for one in versions if one.sitting}
-        flagged = next((one.number for one in versions if one.after_showing), None)
-        searched = {one.version for one in self.results if one.sketch == sketch}
+        figures = [Figure.of(_reduced(original), "The original query") for original in originals]
+        ends = {version.sitting: version.number for version in versions if version.sitting}
+        flagged = next((version.number for version in versions if version.after_showing), None)
+        searched = {result.version for result in self.results if result.sketch == sketch}
         last_unflagged = (flagged or 1) - 1
         for number in sorted({*ends.values(), *searched, last_unflagged, len(versions) - 1} - {0}):
             version = versions[number]
-            caption = [f"Version {number}", _when(version.time)]
+            caption = [f"Version {number}", _format_time(version.time)]
             caption += ["Edited after candidates were shown"] * version.after_showing
             figures.append(Figure.of(self._picture(sketch, number), *caption))
-        yield Figures(figures, 4)
+        yield Figures(figures, _LARGE_COLUMNS)
         rows = []
         for query in queries:
             rows.append(["File", query.name])
             rows += (
                 [["Taken as", f"A {query.kind}"], ["SHA-256", query.sha256]] if query.kind else []
             )
-        rows.append(["Received", f"{_when(first.time)}, by {first.operator}"])
-        rows.append(["Versions kept", f"The original and {_counted(len(versions) - 1, 'edit')}"])
+        rows.append(["Received", f"{_format_time(first.time)}, by {first.operator}"])
+        rows.append(["Versions kept", f"The original and {counted(len(versions) - 1, 'edit')}"])
         if flagged is None:
-            said = "No"
+            text = "No"
         else:
-            said = f"Yes, from version {flagged}" if flagged else "Yes, before it was received"
-        yield Table([*rows, ["Edited after candidates were shown", said]])
+            text = f"Yes, from version {flagged}" if flagged else "Yes, before it was received"
+        yield Table([*rows, ["Edited after candidates were shown", text]])
 
     def _search(self, result: SearchResult) -> Iterator[Block]:
         yield Text("subheading", f"{'Sitting' if result.sitting else 'Search'} {result.number}")
@@ -256,7 +262,7 @@ class _Writer:
             yield Text("caution", AFTER_SHOWING)
         yield Table(
             [
-                ["Run", f"{_when(result.time)}, by {result.operator}"],
+                ["Run", f"{_format_time(result.time)}, by {result.operator}"],
                 ["Query", f"Sketch {result.sketch}, version {result.version}"],
                 *([["Edits", _edits(catalogue.entry(self.db, result.number))]] * result.sitting),
                 ["Photos searched", f"{result.searched:,}"],
@@ -269,7 +275,7 @@ class _Writer:
             ]
         )
         if figures := list(self._left_out(result)):
-            yield Figures(figures, 5)
+            yield Figures(figures, _SMALL_COLUMNS)
         if result.shown and result.candidates:
             yield from self._candidates(result)
 
@@ -280,9 +286,9 @@ class _Writer:
         if not (rows and result.shown):
             return "Never, so they are not in this report"
         photos = {photo for _, shown in rows for photo in json.loads(shown)}
-        said = f"{_counted(len(photos), 'photo')}, first at {_when(result.shown)}"
+        text = f"{counted(len(photos), 'photo')}, first at {_format_time(result.shown)}"
         operators = ", ".join(dict.fromkeys(operator for operator, _ in rows if operator))
-        return f"{said}, to {operators}" if operators else said
+        return f"{text}, to {operators}" if operators else text
 
     def _left_out(self, result: SearchResult) -> Iterator[Figure]:
         """The query as it was searched, with what was left out of it tinted."""
@@ -295,24 +301,34 @@ class _Writer:
         if self.others == "none":
             rows = [
                 [
-                    *(str(one.rank), f"{one.score:.3f}", format_chance(one.chance)),
-                    (one.id or "") if one.shortlisted else "Not on the shortlist",
+                    *(
+                        str(candidate.rank),
+                        f"{candidate.score:.3f}",
+                        format_chance(candidate.chance),
+                    ),
+                    (candidate.id or "") if candidate.shortlisted else "Not on the shortlist",
                 ]
-                for one in result
-                if one.shortlisted or one.rank == 1
+                for candidate in result
+                if candidate.shortlisted or candidate.rank == 1
             ]
             yield Table(rows, ["Rank", "Score", "By chance", "Candidate"])
-            said = f"It listed {_counted(len(result), 'candidate')}"
-            yield Text("small", f"{said}. Those who are not on the shortlist are left out.")
+            text = f"It listed {counted(len(result), 'candidate')}"
+            yield Text("small", f"{text}. Those who are not on the shortlist are left out.")
             return
         figures = []
-        for one in result:
-            caption = [f"Rank {one.rank}{', shortlisted' * one.shortlisted}", one.id or log.REMOVED]
-            caption += [f"Score {one.score:.3f}", f"By chance {format_chance(one.chance)}"]
-            if one.shortlisted or self.others == "details":
-                caption += [f"{k}: {v}" for k, v in self.options.of(one.details).items()]
-            figures.append(Figure.of(self._photo(one.photo, 1), *caption))
-        yield Figures(figures, 5)
+        for candidate in result:
+            caption = [
+                f"Rank {candidate.rank}{', shortlisted' * candidate.shortlisted}",
+                candidate.id or log.REMOVED,
+            ]
+            caption += [
+                f"Score {candidate.score:.3f}",
+                f"By chance {format_chance(candidate.chance)}",
+            ]
+            if candidate.shortlisted or self.others == "details":
+                caption += [f"{k}: {v}" for k, v in self.options.of(candidate.details).items()]
+            figures.append(Figure.of(self._photo(candidate.photo, 1), *caption))
+        yield Figures(figures, _SMALL_COLUMNS)
 
 
 def _edits(sitting: catalogue.LogEntry) -> str:
@@ -321,8 +337,8 @@ def _edits(sitting: catalogue.LogEntry) -> str:
 
 def _error_rates(result: SearchResult) -> list[list[str]]:
     if not (rates := result.miss_rates):
-        said = "Not measured for this matcher, kind of query and number of photos"
-        return [["Error rates", said if result.software else _UNRECORDED]]
+        text = "Not measured for this matcher, kind of query and number of photos"
+        return [["Error rates", text if result.software else _UNRECORDED]]
     lines = [
         f"Not {'first' if length == 1 else f'in the first {length}'}: "
         + (f"{share:.0%} of trials" if share >= 0.01 else "under 1% of trials")

@@ -26,10 +26,12 @@ LONGEST_NOTE = 10_000  # characters
 
 @dataclass(frozen=True)
 class Review:
-    """`blind` says that no other operator's review of this person had been open to its author.
+    """One operator's conclusion about a candidate.
 
+    conclusion: "possible", "inconclusive" or "unlikely".
+    note: the reviewer's text. It reads "(removed)" once the photo that they compared is erased.
+    blind: whether it was written before any other operator's review was open to its author.
     lead: the search, version and photo that were compared.
-    note: it reads "(removed)" once that photo has been erased.
     """
 
     time: str
@@ -42,7 +44,7 @@ class Review:
 
 @dataclass(frozen=True)
 class Listing:
-    """Who put a person on the shortlist, and the ID that the person had then."""
+    """Who put a person on the shortlist and when, and the ID that the person had then."""
 
     time: str
     operator: str
@@ -51,11 +53,15 @@ class Listing:
 
 @dataclass(frozen=True)
 class Subject:
-    """A candidate as the gallery has them now, with what the case has recorded of them.
+    """A candidate as the gallery has them now, with what the case has recorded about them.
 
-    photos: all that they have, starting with the one that was matched, unless `photo_removed`.
-    listing: None if they are not on the shortlist.
-    withheld: how many reviews by others are kept from this operator.
+    number, id, details: as in `Person`.
+    photos: all their faces and attachments, starting with the photo that was matched.
+    photo_removed: whether that photo has been removed since.
+    lead: how a search of the case found them.
+    listing: how they came to be on the shortlist, or None if they are not on it.
+    reviews: the reviews that this operator may read.
+    withheld: how many reviews by others are hidden from this operator.
     """
 
     number: int
@@ -75,23 +81,24 @@ class CaseFindings:
     def __init__(self, db: Connection, search: int, operator: str) -> None:
         self.db, self.search, self.operator = db, search, operator
         self._about: dict[int, list[Finding]] = defaultdict(list)
-        for one in (every := findings.of_case(db, search)):
-            self._about[one.person].append(one)
+        for finding in (every := findings.of_case(db, search)):
+            self._about[finding.person].append(finding)
         self._listed: dict[int, Finding] = {}
-        for one in findings.listings(every):
-            self._listed.setdefault(one.person, one)
+        for finding in findings.listings(every):
+            self._listed.setdefault(finding.person, finding)
 
     def _is_own(self, finding: Finding) -> bool:
         return log.name_key(finding.operator) == log.name_key(self.operator)
 
     def _reviews(self, person: int) -> list[Finding]:
-        return [one for one in self._about[person] if one.action == REVIEWED]
+        return [finding for finding in self._about[person] if finding.action == REVIEWED]
 
     def _by_others(self, person: int) -> list[Finding]:
-        return [one for one in self._reviews(person) if not self._is_own(one)]
+        return [finding for finding in self._reviews(person) if not self._is_own(finding)]
 
     def _is_open(self, person: int) -> bool:
-        own = (one.action for one in self._about[person] if self._is_own(one))
+        """Whether this operator may read others' reviews of a person."""
+        own = (finding.action for finding in self._about[person] if self._is_own(finding))
         return bool({REVIEWED, READ} & set(own))
 
     def subject(self, person: int, lead: Lead) -> Subject:
@@ -112,17 +119,24 @@ class CaseFindings:
             not photos or photos[0].number != lead.photo,
             lead,
             listing,
-            [self._review(one) for one in readable],
+            [self._review(finding) for finding in readable],
             len(self._reviews(person)) - len(readable),
         )
 
-    def _review(self, one: Finding) -> Review:
-        note = NOTES.record(self.db, one.number).get("note", log.REMOVED)
-        return Review(one.time, one.operator, one.conclusion or "", note, bool(one.blind), one.lead)
+    def _review(self, finding: Finding) -> Review:
+        note = NOTES.record(self.db, finding.number).get("note", log.REMOVED)
+        return Review(
+            finding.time,
+            finding.operator,
+            finding.conclusion or "",
+            note,
+            bool(finding.blind),
+            finding.lead,
+        )
 
     def shortlist(self) -> list[Subject]:
-        """In the order in which they were put on it."""
-        return [self.subject(person, one.lead) for person, one in self._listed.items()]
+        """The people on the shortlist, in the order in which they were added."""
+        return [self.subject(person, finding.lead) for person, finding in self._listed.items()]
 
     def reviewed_only(self) -> list[Subject]:
         """Those who have a review, but are not on the shortlist."""
@@ -133,7 +147,7 @@ class CaseFindings:
         ]
 
     def candidates(self, search: int) -> dict[int, Lead]:
-        """By person. There are none until they have been shown, and none who was removed."""
+        """A search's leads by person, without removed people. There are none until it is shown."""
         shown = "SELECT 1 FROM searches WHERE number = ? AND shown NOT NULL"
         found: dict[int, Lead] = {}
         for lead in (
@@ -144,7 +158,10 @@ class CaseFindings:
         return found
 
     def lead_for(self, person: int, *, listed_first: bool) -> Lead:
-        """How this case came upon a person: by this search if it did, or else most recently."""
+        """The lead by which this case found a person: this search's, or else the latest.
+
+        With `listed_first`, the lead that put them on the shortlist comes before those.
+        """
         if listed_first and person in self._listed:
             return self._listed[person].lead
         others = self.db.execute(f"{findings.SAME_CASE} ORDER BY 1 DESC", {"search": self.search})
@@ -157,12 +174,12 @@ class CaseFindings:
         raise NotFoundError(f"{name!r} is not among the candidates that this case has shown")
 
     def add_review(self, person: int, lead: Lead, conclusion: str, note: str) -> None:
-        """The same review, sent twice in a row, is recorded once."""
+        """Record a review, unless it repeats this operator's last one of that person."""
         if conclusion not in CONCLUSIONS:
             raise SettingsError(f"a conclusion is {', '.join(CONCLUSIONS)}, not {conclusion!r}")
         if len(note := clean_text(note)) > LONGEST_NOTE:
             raise SettingsError(f"a note may have at most {LONGEST_NOTE:,} characters")
-        own = [self._review(one) for one in self._reviews(person) if self._is_own(one)]
+        own = [self._review(finding) for finding in self._reviews(person) if self._is_own(finding)]
         if own and (own[-1].conclusion, own[-1].note, own[-1].lead) == (conclusion, note, lead):
             return
         blind = not (self._is_open(person) and self._by_others(person))

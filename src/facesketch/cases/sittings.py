@@ -19,7 +19,13 @@ from facesketch.inputs.images import ImageLike, read_image, to_grey
 
 @dataclass(frozen=True)
 class Progress:
-    """Where a sitting's sketch stands: its latest version, and how many steps lie either way."""
+    """The state of a sitting's sketch.
+
+    sketch, version: the sketch's number, and that of its latest version.
+    after_showing: whether that version was made after candidates had been shown.
+    seen: whether candidates have been shown for the sketch.
+    undos, redos: how many edits can be undone, and how many redone.
+    """
 
     sketch: int
     version: int
@@ -40,10 +46,15 @@ def begin(db: Connection, search: int, sketch: int) -> None:
 
 
 class Sitting:
-    """The sitting that has `number` in the log. Every step is on disk when its call returns.
+    """A session in which a sketch is edited with a witness. Get one from `Cases.begin_sitting`.
 
-    A step may name the version that it comes `after`. It is then refused if somebody else has
-    edited the sketch meanwhile, and is safe to send again if its answer was lost.
+    Each edit, undo and redo adds a version, which is on disk when the call returns. Each takes
+    `after`, the number of the version that the caller last saw. If that is given, the step raises
+    `GalleryError` when somebody else has edited the sketch meanwhile, and is safe to repeat when
+    its answer was lost.
+
+    number: the sitting's number in the log.
+    sketch: the number of its sketch.
     """
 
     def __init__(self, gallery: Gallery, number: int, operator: str) -> None:
@@ -58,24 +69,30 @@ class Sitting:
         )
 
     def picture(self) -> np.ndarray:
-        """The latest version, as 750×600 grey levels."""
+        """The latest version, as a 750×600 array of uint8 grey levels."""
         with self.gallery.database.reading() as db:
             return sketches.picture(db, sketches.history_of(db, self.sketch, None))
 
     def progress(self) -> Progress:
+        """The sketch's latest version, and how many steps can be undone and redone."""
         with self.gallery.database.reading() as db:
             return self._progress(db, sketches.history_of(db, self.sketch, None))
 
     def _progress(self, db: Connection, history: list[Version]) -> Progress:
         last, seen = history[-1], lineage.seen(db, self.sketch)
-        sketches.first_query(db, last)  # a sketch that has been removed stands nowhere
+        sketches.first_query(db, last)  # refuses a sketch that has been removed
         steps = map(len, sketches.undo_stacks(history))
         return Progress(self.sketch, last.number, last.after_showing, seen, *steps)
 
     def edit(
         self, pixels: ImageLike, at: tuple[int, int] = (0, 0), *, after: int | None = None
     ) -> Progress:
-        """Put `pixels`, a whole picture or a part, on the canvas with its corner `at` x, y."""
+        """Replace the whole picture, or a rectangle of it, with `pixels`.
+
+        Raises `SettingsError` if they do not fit on the 750×600 canvas.
+
+        at: the x and y of the rectangle's top left corner, in pixels.
+        """
         patch, (left, top) = to_grey(read_image(pixels)), at
         bottom, right = top + patch.shape[0], left + patch.shape[1]
         if min(at) < 0 or bottom > CANVAS_SHAPE[0] or right > CANVAS_SHAPE[1]:
@@ -86,28 +103,29 @@ class Sitting:
             canvas = before.copy()
             canvas[top:bottom, left:right] = patch
             if not np.array_equal(canvas, before):
-                self._check_turn(history, after)
+                self._check_not_stale(history, after)
                 query = sketches.first_query(db, history[-1])
                 if not CANVASES.content(db, query):  # a file has become the latest version
                     CANVASES.add(db, query, sketches.pack_delta(before))
                 delta = DELTAS.add(db, query, sketches.pack_delta(canvas - before))
                 history += self._add(db, history[-1], EDIT, canvas, delta)
             elif after is not None and not self._is_repeat(history, after, EDIT):
-                self._check_turn(history, after)
+                self._check_not_stale(history, after)
             return self._progress(db, history)
 
     def undo(self, *, after: int | None = None) -> Progress:
-        """Take back the last edit, of this sitting or an earlier one. It stays on record."""
+        """Take back the last edit, even one from an earlier sitting. The edit stays on record."""
         return self._step(UNDO, after)
 
     def redo(self, *, after: int | None = None) -> Progress:
+        """Bring back the edit that was last undone."""
         return self._step(REDO, after)
 
     def _step(self, action: str, after: int | None) -> Progress:
         with self.gallery.database.writing() as db:
             history = sketches.history_of(db, self.sketch, None)
             if not self._is_repeat(history, after, action):
-                self._check_turn(history, after)
+                self._check_not_stale(history, after)
                 if stack := sketches.undo_stacks(history)[action == REDO]:
                     canvas = sketches.picture(db, history)
                     change = DELTAS.content_at(db, stack[-1].delta)
@@ -116,10 +134,11 @@ class Sitting:
             return self._progress(db, history)
 
     def _is_repeat(self, history: list[Version], after: int | None, action: str) -> bool:
+        """Whether this very step was the last one, so that only its answer can have been lost."""
         last = history[-1]
         return (last.number - 1, last.action, last.sitting) == (after, action, self.number)
 
-    def _check_turn(self, history: list[Version], after: int | None) -> None:
+    def _check_not_stale(self, history: list[Version], after: int | None) -> None:
         if after not in (None, history[-1].number):
             raise GalleryError(
                 f"sketch {self.sketch} was edited elsewhere, and is now at version "
@@ -129,6 +148,7 @@ class Sitting:
     def _add(
         self, db: Connection, last: Version, action: str, canvas: np.ndarray, delta: int | None
     ) -> list[Version]:
+        """Store the next version, and return it as the one item to add to the history."""
         picture_hash = salted_hash(db, lineage.pixel_digest(canvas))
         number = lineage.add_version(
             db,
@@ -145,9 +165,10 @@ class Sitting:
         return sketches.versions_of(db, self.sketch, first=number)
 
     def show(self) -> SearchResult:
-        """Rank the latest version, and record that its candidates are being shown.
+        """Search with the latest version, and record that its candidates are being shown.
 
-        The entry keeps this ranking in full, and of earlier ones the photos that they showed.
+        The log keeps this ranking in full. Of the sitting's earlier ones it keeps only which photos
+        they showed.
         """
         with self.gallery.database.reading() as db:
             history = sketches.history_of(db, self.sketch, None)

@@ -35,11 +35,14 @@ _recent: deque[tuple[bytes, np.ndarray]] = deque(maxlen=8)
 
 @dataclass(frozen=True)
 class Version:
-    """One state of a sketch. The original is number 0.
+    """One state of a sketch.
 
-    action: "original"; "file" for an edit that came as a file; "edit", "undo" or "redo".
-    after_showing: it was made after candidates had been shown.
-    sitting: the log's number for the sitting in which it was made.
+    sketch, number: the sketch's number, and this version's. The original is version 0.
+    action: "original"; "file" for an edit that came as a file; or "edit", "undo" or "redo".
+    after_showing: whether it was made after candidates had been shown.
+    sitting: the number in the log of the sitting in which it was made, or None.
+    source: the number of the search that holds the file which it starts from.
+    delta: where the gallery stores the pixels that an edit changed, or None.
     """
 
     sketch: int
@@ -54,12 +57,18 @@ class Version:
 
     @property
     def is_file(self) -> bool:
+        """Whether this version came as a file, and was not made in a sitting."""
         return self.sitting is None
 
 
 @dataclass(frozen=True)
 class Sketch:
-    """`seen` says that candidates have been shown for it, so that any further edit is flagged."""
+    """A sketch and its history.
+
+    number: that of its first search.
+    names: the names of its original files.
+    seen: whether candidates have been shown for it. If so, every further edit is flagged.
+    """
 
     number: int
     names: list[str]
@@ -88,7 +97,7 @@ def history_of(db: Connection, sketch: int, version: int | None) -> list[Version
     if version is not None and not 0 <= version < len(versions):
         raise NotFoundError(f"sketch {sketch} has the versions 0 to {len(versions) - 1}")
     last = versions[-1 if version is None else version]
-    return [one for one in versions[: last.number + 1] if one.source == last.source]
+    return [version for version in versions[: last.number + 1] if version.source == last.source]
 
 
 def describe(db: Connection, sketch: int) -> Sketch:
@@ -99,7 +108,7 @@ def describe(db: Connection, sketch: int) -> Sketch:
 
 
 def undo_stacks(history: Sequence[Version]) -> tuple[list[Version], list[Version]]:
-    """The edits that are in force after `history`, and those that a redo would bring back."""
+    """The edits that are applied after `history`, and those that a redo would bring back."""
     done: list[Version] = []
     undone: list[Version] = []
     for version in history:
@@ -114,14 +123,14 @@ def undo_stacks(history: Sequence[Version]) -> tuple[list[Version], list[Version
 
 
 def pack_delta(change: np.ndarray) -> bytes:
-    """The part of a canvas-sized array of bytes that is not zero."""
+    """Compress the smallest rectangle of a 750×600 uint8 array that holds all but its zeros."""
     left, top, width, height = cv2.boundingRect(change)
     part = change[top : top + height, left : left + width]
     return _BOX.pack(b"Z", left, top, width, height) + zlib.compress(part.tobytes())
 
 
 def apply_delta(canvas: np.ndarray, content: bytes, *, backwards: bool = False) -> None:
-    """Add what `pack_delta` stored to a canvas, or take it away. Levels wrap around at 256."""
+    """Add a packed delta to a canvas in place, or subtract it. Levels wrap around at 256."""
     try:
         _, left, top, width, height = _BOX.unpack_from(content)
         change = np.frombuffer(zlib.decompress(content[_BOX.size :]), np.uint8)
@@ -132,7 +141,7 @@ def apply_delta(canvas: np.ndarray, content: bytes, *, backwards: bool = False) 
 
 
 def first_query(db: Connection, version: Version) -> int:
-    """The query that a version's pixels are stored with, which must not have been erased."""
+    """The query that a version's pixels are stored with. Raises NotFoundError if it is erased."""
     query = log.stored_queries(db, version.source)[0]
     if not QUERY_RECORDS.record(db, query):
         raise NotFoundError(f"sketch {version.sketch} has been removed")
@@ -151,7 +160,10 @@ def picture(db: Connection, history: Sequence[Version]) -> np.ndarray:
     if not (stored := CANVASES.content(db, query)):
         return _stored_face(db, query).as_sketch(CANVAS_SCALE).copy()
     canvas = np.zeros(CANVAS_SHAPE, np.uint8)
-    for content in [stored, *(DELTAS.content_at(db, one.delta) for one in undo_stacks(history)[0])]:
+    for content in [
+        stored,
+        *(DELTAS.content_at(db, version.delta) for version in undo_stacks(history)[0]),
+    ]:
         apply_delta(canvas, content)
     return canvas
 
@@ -167,11 +179,12 @@ def tinted(db: Connection, history: Sequence[Version], hide: Sequence[str]) -> n
 
 
 def remember(mark: bytes, canvas: np.ndarray) -> None:
+    """Cache the picture of a version that has just been made."""
     _recent.append((mark, canvas))
 
 
 def eyes_of(db: Connection, query: int) -> np.ndarray:
-    """In the query's file. Format 1 did not keep them, so its face in the frame stands for it."""
+    """The eyes in a query file's pixels. Format 1 did not keep them, so the frame's are used."""
     return np.array(QUERY_RECORDS.record(db, query).get("eyes", EYES))
 
 

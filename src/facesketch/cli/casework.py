@@ -58,17 +58,17 @@ def entry_line(entry: "LogEntry") -> str:
     else:
         what = f"Search {entry.number}: {names}, among {entry.searched} photos"
     flag = "(edited after candidates were shown)" * entry.after_showing
-    said = entry.time, entry.operator, entry.case, " ".join(entry.filters), what, flag
-    return "  ".join(filter(None, said))
+    parts = entry.time, entry.operator, entry.case, " ".join(entry.filters), what, flag
+    return "  ".join(filter(None, parts))
 
 
-def _show_subject(subject: "Subject") -> None:
+def _print_subject(subject: "Subject") -> None:
     lead = subject.lead
     found = f"search {lead.search}, rank {lead.rank}"
     print_line("  ".join(["", subject.id, found, format_details(subject.details)]).rstrip())
     for review in subject.reviews:
-        said = review.conclusion + ("" if review.blind else " (not blind)")
-        print_line("  ".join(["    ", review.time, review.operator, said, review.note]).rstrip())
+        conclusion = review.conclusion + ("" if review.blind else " (not blind)")
+        print_line(f"      {review.time}  {review.operator}  {conclusion}  {review.note}".rstrip())
     if subject.withheld:
         print_line(
             f"      Reviews withheld until you add yours or give --read-reviews: {subject.withheld}"
@@ -128,7 +128,7 @@ def case(
         people = {"shortlist": opened.shortlist(), "reviewed_only": opened.reviewed_only()}
     if as_json:
         lists = {"sketches": sketches, "searches": searches, **people}
-        listed = {key: [asdict(one) for one in own] for key, own in lists.items()}  # type: ignore[attr-defined]
+        listed = {key: [asdict(item) for item in own] for key, own in lists.items()}  # type: ignore[attr-defined]
         print_json({"number": opened.number, "name": opened.name, **listed})
         return
     print_line(f"Case #{opened.number}: {opened.name}")
@@ -144,7 +144,7 @@ def case(
         if subjects:
             print_line(title)
         for subject in subjects:
-            _show_subject(subject)
+            _print_subject(subject)
 
 
 def shortlist(
@@ -158,9 +158,8 @@ def shortlist(
     with casework(gallery, operator) as work:
         opened = work.case(name)
         (opened.drop if drop else opened.add)(*ids)
-        print_message(
-            f"The shortlist has {', '.join(one.id for one in opened.shortlist()) or 'nobody'}."
-        )
+        listed = ", ".join(subject.id for subject in opened.shortlist())
+        print_message(f"The shortlist has {listed or 'nobody'}.")
 
 
 def review(
@@ -173,7 +172,7 @@ def review(
 ) -> None:
     """Record your conclusion about a candidate, and then see those of other reviewers."""
     with casework(gallery, operator) as work:
-        _show_subject(work.case(name).review(person, conclusion, note))
+        _print_subject(work.case(name).review(person, conclusion, note))
 
 
 def report(

@@ -26,11 +26,12 @@ Overwrite = Annotated[
 ]
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")
+_FIRST_LINE_SECONDS = 2  # before the first line of progress, so that a short run prints none
 _QUIET_SECONDS = 10  # between lines of progress in a log
 
 
 def escape_controls(text: str) -> str:
-    """A file name or a table's cell must not be able to steer the terminal."""
+    """Write control characters as escapes, so that a name or a cell cannot steer the terminal."""
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], printable(text))
 
 
@@ -44,6 +45,7 @@ def with_flags(problem: object) -> str:
 
 
 def print_message(message: str) -> None:
+    """Print an error, a warning or a status to standard error."""
     print(escape_controls(with_flags(message)), file=sys.stderr, flush=True)
 
 
@@ -51,8 +53,8 @@ def print_passed_over(passed_over: Sequence["PassedOver"], named: bool) -> None:
     """Count the files that were not taken, and name them if the user asked."""
     from facesketch.inputs.listing import passed_over_summary
 
-    for one in passed_over if named else ():
-        print_message(str(one))
+    for skipped in passed_over if named else ():
+        print_message(str(skipped))
     if passed_over:
         print_message(
             passed_over_summary(passed_over) + ("" if named else " --list-passed-over names them.")
@@ -66,6 +68,7 @@ def _for_stdout(text: str) -> str:
 
 
 def print_line(line: str) -> None:
+    """Print a line of the result to standard output."""
     print(_for_stdout(line), flush=True)
 
 
@@ -95,6 +98,8 @@ def format_details(details: dict[str, str]) -> str:
 
 
 class MessageHandler(logging.Handler):
+    """Prints the library's log messages, with their remedies as flags."""
+
     def emit(self, record: logging.LogRecord) -> None:
         # The library logs a message as the one argument of "%s", which keeps its remedy.
         whole = record.msg == "%s" and isinstance(record.args, tuple) and record.args[0]
@@ -102,7 +107,7 @@ class MessageHandler(logging.Handler):
 
 
 class Failures:
-    """Tells of each input that fails, so that the others can go on."""
+    """Prints and counts the inputs that fail, so that the others can go on."""
 
     def __init__(self) -> None:
         self.count = 0
@@ -120,14 +125,14 @@ class Failures:
 def working() -> Iterator[Failures]:
     """Show progress while the block runs, and end with status 1 if any input failed."""
     failures = Failures()
-    with _bars() if sys.stderr.isatty() else _lines():
+    with _progress_bars() if sys.stderr.isatty() else _progress_lines():
         yield failures
     if failures.count:
         raise typer.Exit(1)
 
 
 @contextmanager
-def _bars() -> Iterator[None]:
+def _progress_bars() -> Iterator[None]:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -153,8 +158,8 @@ def _bars() -> Iterator[None]:
 
 
 @contextmanager
-def _lines() -> Iterator[None]:
-    due = time.monotonic() + 2
+def _progress_lines() -> Iterator[None]:
+    due = time.monotonic() + _FIRST_LINE_SECONDS
 
     def advance(label: str, done: int, total: int) -> None:
         nonlocal due

@@ -29,7 +29,7 @@ Setting = partial(Option, rich_help_panel="The method's settings")
 
 
 def _command(to: str, summary: str) -> Callable[..., None]:
-    """The two commands differ only in the settings that their help shows."""
+    """Make the `sketch` or the `photo` command. They differ only in the options that help shows."""
     of_sketch = partial(Option, hidden=to != "sketch")
     of_photo = partial(Option, hidden=to != "photo")
 
@@ -179,13 +179,13 @@ def _method(name: str, layers: str | None, pose: bool, **given: Any) -> "Method"
 
     settings = {key: value for key, value in given.items() if value is not None}
     if layers:
-        parts = [one.split(":") for one in layers.split(",")]
+        parts = [text.split(":") for text in layers.split(",")]
         if not all(len(part) == 3 and all(map(str.isdecimal, part)) for part in parts):
             raise SettingsError(f"--layers looks like 10:5:8,20:5:5, not {layers!r}")
         settings["layers"] = tuple(Layer(*map(int, part)) for part in parts)
     method = method_for(name, **settings)
     if pose:
-        wider = tuple(replace(one, radius=POSE_RADIUS) for one in getattr(method, "layers", ()))
+        wider = tuple(replace(layer, radius=POSE_RADIUS) for layer in getattr(method, "layers", ()))
         method = method_for(method, layers=wider)
     return method
 

@@ -23,10 +23,10 @@ def history(
     """List enrolments, corrections, merges and removals, the newest first."""
     with working(), options.existing(gallery) as opened:
         for event in opened.history(person, limit=last):
-            print_json(asdict(event)) if as_json else print_line(_in_words(event))
+            print_json(asdict(event)) if as_json else print_line(_event_line(event))
 
 
-def _in_words(event: "Event") -> str:
+def _event_line(event: "Event") -> str:
     parts = [
         *(str(event.number), event.time, event.operator, event.action, event.id),
         event.other_id and f"from {event.other_id}",

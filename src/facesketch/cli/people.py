@@ -8,6 +8,7 @@ from typer import Argument, Option
 from facesketch.cli import options
 from facesketch.cli.console import format_details, print_json, print_line, print_message, working
 from facesketch.errors import SettingsError
+from facesketch.reports import counted
 
 if TYPE_CHECKING:
     from facesketch.gallery.people import Booking, Person
@@ -18,20 +19,15 @@ Reason = Annotated[str, Option(help="Why, for the history.")]
 PersonId = Annotated[str, Argument(metavar="ID")]
 
 
-def _counted(number: int, one: str, many: str = "") -> str:
-    return f"{number} {one if number == 1 else many or f'{one}s'}"
-
-
 def _print_person(person: "Person") -> None:
     print_line(
-        "\t".join(
-            [person.id, _counted(len(person.photos), "photo"), format_details(person.details)]
-        )
+        "\t".join([person.id, counted(len(person.photos), "photo"), format_details(person.details)])
     )
 
 
 def _print_booking(booking: "Booking") -> None:
-    print_line(f"Booking {booking.name}\t{format_details(booking.details)}")
+    details = {name: value for name, value in booking.details.items() if value != booking.name}
+    print_line(f"Booking {booking.name}\t{format_details(details)}")
     if booking.held:
         print_line(f"  Held, since {booking.held}")
     for photo in booking.photos + booking.attachments:
@@ -183,25 +179,25 @@ def remove(
 
 
 def _print_removal(removal: "Removal", as_json: bool) -> None:
-    """The receipt is the result, and goes to standard output, where nothing personal joins it."""
+    """Print the receipt to standard output, and anything that names people to standard error."""
     if as_json:
         print_json(asdict(removal))
+    counts = removal.counts
+    erased = (
+        f"{counted(counts['people'], 'person', 'people')}, "
+        f"{counted(counts['bookings'], 'booking')}, {counted(counts['photos'], 'photo')} and "
+        f"{counted(counts['queries'], 'logged query', 'logged queries')}"
+    )
     if receipt := removal.receipt:
-        erased = (
-            f"{_counted(receipt.people, 'person', 'people')}, "
-            f"{_counted(receipt.bookings, 'booking')}, {_counted(receipt.photos, 'photo')} and "
-            f"{_counted(receipt.queries, 'logged query', 'logged queries')}"
-        )
         if not as_json:
-            print_line(
-                f"Receipt {receipt.number}: {receipt.operator} erased {erased} at {receipt.time}."
-            )
+            proof = f"{receipt.operator} erased {erased} at {receipt.time}."
+            print_line(f"Receipt {receipt.number}: {proof}")
         print_message("Erased. Source files, earlier exports and backups are untouched.")
     else:
-        print_message("Dry run, so nothing was erased.")
-    for one in removal.related:
-        what = f"photo {one.photo} of {one.id}" if one.photo else f"search {one.search}'s query"
-        option = f"--photo {one.photo}" if one.photo else f"--query {one.search}"
+        print_message(f"Dry run, so nothing was erased. It would erase {erased}.")
+    for item in removal.related:
+        what = f"photo {item.photo} of {item.id}" if item.photo else f"search {item.search}'s query"
+        option = f"--photo {item.photo}" if item.photo else f"--query {item.search}"
         print_message(
-            f"May be theirs too: {what}, which has {one.why}. To erase it, remove {option}."
+            f"May be theirs too: {what}, which has {item.why}. To erase it, remove {option}."
         )

@@ -93,7 +93,7 @@ def search(
             if as_json:
                 print_json({"input": str(query[0]), **result.to_json()})
             else:
-                names = ", ".join(one.name for one in result.queries)
+                names = ", ".join(query.name for query in result.queries)
                 print_line(f"Search {result.number}: {names}, among {result.searched} photos")
                 _show_candidates(result)
         print_passed_over(listing.passed_over, list_passed_over)

@@ -12,7 +12,7 @@ from facesketch.cli.options import existing
 def demo(
     out: Annotated[Path, Option("--out", "-o", help="The folder to write to.")] = Path("demo"),
 ) -> None:
-    """Draw, undraw and search some faces of people who don't exist, and write one picture of it."""
+    """Try sketching, photo synthesis and search on faces of nobody, and write a picture of it."""
     from facesketch.gallery.starter import demonstration
     from facesketch.inputs.images import encode_image
     from facesketch.outputs import origin_of, write_beside

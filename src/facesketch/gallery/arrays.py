@@ -1,7 +1,7 @@
-"""Long arrays of whole numbers, kept in the database in blocks that are changed in place.
+"""Long arrays of whole numbers, stored in the database as blocks that are changed in place.
 
-A search needs one number for every photo or person. As rows, a million of them take most of a
-second to read. As blocks they take a few milliseconds, and a zero erases one where it lies.
+A search needs one number for every photo or person. A million of them take most of a second to read
+as rows, but only a few milliseconds as blocks. A number is erased by writing a zero over it.
 """
 
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _BLOCK = 1000  # numbers, so that a block fills one page of the database
 
 @dataclass(frozen=True)
 class StoredArray:
-    """A place that was never set holds 0."""
+    """A named array of 32-bit unsigned integers. A position that was never set holds 0."""
 
     name: str
 
@@ -32,7 +32,10 @@ class StoredArray:
             blob.write(value.to_bytes(_NUMBER.itemsize, "little"))
 
     def read(self, db: Connection, table: str) -> np.ndarray:
-        """With a place for every number that a row of `table` has had, and a final 0."""
+        """The whole array, indexed by the row numbers of `table`, with one more 0 at its end.
+
+        That last 0 is what `take(..., mode="clip")` gives for a row that is newer than the array.
+        """
         length = last_number(db, table) + 2
         values = np.zeros((length // _BLOCK + 1, _BLOCK), _NUMBER)
         select = "SELECT block, content FROM array_blocks WHERE name = ?"

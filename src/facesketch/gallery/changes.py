@@ -26,6 +26,7 @@ from facesketch.gallery.vault import (
 
 
 def add_person(db: Connection, person: str, *, unnamed: bool = False) -> int:
+    """Add a person and return their number. `unnamed` says that their ID is only a photo's path."""
     number = int(db.execute("INSERT INTO people DEFAULT VALUES").lastrowid or 0)
     _take_id(db, number, person)
     PERSON_RECORDS.add(db, number, {"id": person, "unnamed": unnamed})
@@ -33,22 +34,27 @@ def add_person(db: Connection, person: str, *, unnamed: bool = False) -> int:
 
 
 def _take_id(db: Connection, number: int, person: str) -> None:
-    """An ID that was somebody's earlier one stops leading to them."""
+    """Make an ID lead to this person, and no longer to anybody who had it earlier."""
     if (before := people.resolve(db, person)) and before != number:
         earlier = PERSON_RECORDS.record(db, before).get("earlier_ids", [])
-        PERSON_RECORDS.amend(db, before, earlier_ids=[one for one in earlier if one != person])
+        PERSON_RECORDS.amend(
+            db, before, earlier_ids=[person_id for person_id in earlier if person_id != person]
+        )
         refresh(db, [before])
     db.execute("REPLACE INTO id_marks VALUES (?, ?)", (salted_hash(db, person), number))
 
 
 def ids_to_keep(db: Connection, number: int) -> list[str]:
-    """All of a person's IDs but a path, which may soon be that of somebody else's photo."""
+    """The IDs that should go on leading to a person.
+
+    An ID that is only a photo's path is left out, since another photo may soon have that path.
+    """
     record = PERSON_RECORDS.record(db, number)
     return record.get("earlier_ids", []) + ([] if record["unnamed"] else [record["id"]])
 
 
 def rename(db: Connection, number: int, new: str, *, unnamed: bool = False) -> None:
-    earlier = [one for one in ids_to_keep(db, number) if one != new]
+    earlier = [person_id for person_id in ids_to_keep(db, number) if person_id != new]
     if people.is_unnamed(db, number):
         db.execute(
             "DELETE FROM id_marks WHERE mark = ?", [salted_hash(db, people.id_of(db, number))]
@@ -58,6 +64,7 @@ def rename(db: Connection, number: int, new: str, *, unnamed: bool = False) -> N
 
 
 def correct(db: Connection, number: int, details: Details) -> None:
+    """Store corrections, which replace any earlier corrections of the same kinds of detail."""
     kinds = set(map(kind_of, details))
     before = PERSON_RECORDS.record(db, number).get("corrections", {})
     picture = {name: value for name, value in before.items() if kind_of(name) not in kinds}
@@ -65,22 +72,25 @@ def correct(db: Connection, number: int, details: Details) -> None:
 
 
 def merge(db: Connection, number: int, into: int) -> None:
-    """Give `into` all that `number` has. Where both have a correction, that of `into` holds."""
-    ours, theirs = (PERSON_RECORDS.record(db, one).get("corrections", {}) for one in (into, number))
+    """Move everything of the person `number` to `into`. Where corrections clash, `into` wins."""
+    ours, theirs = (
+        PERSON_RECORDS.record(db, owner).get("corrections", {}) for owner in (into, number)
+    )
     correct(db, into, theirs)
     correct(db, into, ours)
     ids = ids_to_keep(db, number)
     db.execute("UPDATE bookings SET person = ? WHERE person = ?", (into, number))
     _retire(db, number, into)
     db.executemany(
-        "REPLACE INTO id_marks VALUES (?, ?)", [(salted_hash(db, one), into) for one in ids]
+        "REPLACE INTO id_marks VALUES (?, ?)",
+        [(salted_hash(db, person_id), into) for person_id in ids],
     )
     earlier = PERSON_RECORDS.record(db, into).get("earlier_ids", [])
     PERSON_RECORDS.amend(db, into, earlier_ids=earlier + ids)
 
 
 def _retire(db: Connection, number: int, successor: int) -> None:
-    """End a person. Their record stays for the log, until their successor is erased."""
+    """Replace a person by a successor. Their record stays for the log until that one is erased."""
     db.execute("UPDATE former_people SET successor = ? WHERE successor = ?", (successor, number))
     db.execute("INSERT INTO former_people VALUES (?, ?)", (number, successor))
     drop_person(db, number)
@@ -96,7 +106,7 @@ def drop_person(db: Connection, number: int) -> None:
 
 
 def retire_if_empty(db: Connection, number: int, successor: int) -> None:
-    """For a person whose bookings were moved away. Corrections are never dropped unasked."""
+    """Retire a person whose last booking has moved, unless they have corrections or earlier IDs."""
     if people.bookings_of(db, number):
         return
     record = PERSON_RECORDS.record(db, number)
@@ -136,6 +146,7 @@ def move_booking(db: Connection, booking: int, to: int) -> None:
 
 
 def is_blank(db: Connection, booking: int) -> bool:
+    """Whether a booking has no photo, name or detail left."""
     record = BOOKING_RECORDS.record(db, booking)
     return not (people.photos_of(db, booking) or record["name"] or record["details"])
 
@@ -151,7 +162,12 @@ def add_photo(
     claim: str | None = None,
     number: int | None = None,
 ) -> int:
-    """`claim` is the ID that the photo came under, by which a later enrolment will know it."""
+    """Store a picture in a booking, and return its number.
+
+    digest: the SHA-256 of its file.
+    claim: the ID that it was enrolled under. A later enrolment under that ID leaves it where it is.
+    number: the number to give it, when a migration has to keep an old one.
+    """
     marks = (
         salted_hash(db, digest),
         salted_hash(db, source, "source"),
@@ -180,10 +196,13 @@ def move_photo(db: Connection, photo: int, booking: int) -> None:
 
 
 def absorb_booking(db: Connection, booking: int, into: int, *, keep_details: bool) -> None:
-    """Make two bookings one. The record of the first stays for the log, until `into` is erased."""
+    """Join `booking` to `into`. Its record stays for the log until `into` is erased."""
     owners = people.owner_of(db, booking), people.owner_of(db, into)
     if keep_details:
-        rows = (BOOKING_RECORDS.record(db, one)["details"] for one in (into, booking))
+        rows = (
+            BOOKING_RECORDS.record(db, booking_number)["details"]
+            for booking_number in (into, booking)
+        )
         BOOKING_RECORDS.amend(db, into, details=combined(rows))
     db.execute("UPDATE photos SET booking = ? WHERE booking = ?", (into, booking))
     db.execute("UPDATE former_bookings SET successor = ? WHERE successor = ?", (into, booking))
@@ -196,7 +215,7 @@ def erase_booking(db: Connection, booking: int) -> list[dict[str, Any]]:
     """Erase a booking that has no photos. Returns every version that its record had."""
     former = db.execute("SELECT number FROM former_bookings WHERE successor = ?", [booking])
     numbers = [booking, *(number for (number,) in former.fetchall())]
-    records = [one for number in numbers for one in BOOKING_RECORDS.all_records(db, number)]
+    records = [record for number in numbers for record in BOOKING_RECORDS.all_records(db, number)]
     for number in numbers:
         BOOKING_RECORDS.erase(db, number)
     history.forget(db, "booking", numbers)
@@ -206,7 +225,7 @@ def erase_booking(db: Connection, booking: int) -> list[dict[str, Any]]:
 
 
 def refresh(db: Connection, numbers: Iterable[int]) -> None:
-    """Bring what searches, filters and `find` read into line with these people's bookings."""
+    """Rebuild, from these people's bookings, the tables that searches, filters and `find` read."""
     for number in sorted(set(numbers)):
         if not db.execute("SELECT 1 FROM people WHERE number = ?", [number]).fetchone():
             continue
@@ -221,6 +240,10 @@ def refresh(db: Connection, numbers: Iterable[int]) -> None:
 
 
 def _words(person: Person) -> str:
+    """The text in which `people.matching` looks for a person's words.
+
+    It starts with a space, because a vault's content must not be empty.
+    """
     texts = [person.id, *person.earlier_ids, *person.details.values()]
     for booking in person.bookings:
         texts += [booking.name, *(photo.source for photo in booking.photos + booking.attachments)]

@@ -1,7 +1,7 @@
-"""People's details arranged for filters: for each column, an array with every person's value.
+"""People's details, arranged by column so that filters are fast.
 
-Each distinct value is stored once, and the array holds the number of its entry. So a filter
-judges each value once, however many people share it.
+Each distinct value of a column is stored once, as an entry of a vault. An array then gives the
+entry of each person's value. So a filter judges a value only once, however many people share it.
 """
 
 from collections.abc import Iterator, Mapping
@@ -27,7 +27,7 @@ def values(db: Connection, name: str, after: int = 0) -> Iterator[tuple[int, str
 
 
 def entries_by_person(db: Connection, name: str) -> np.ndarray:
-    """For each person's number, the entry of their value, or 0."""
+    """An array that gives, for each person's number, the entry of their value or else 0."""
     return _array(_number(db, name)).read(db, "people")
 
 
@@ -48,11 +48,11 @@ def set_values(db: Connection, person: int, new: Mapping[str, str]) -> None:
         if before == after:
             continue
         db.execute("INSERT OR IGNORE INTO columns (name) VALUES (?)", [name])
-        column, more = _number(db, name), bool(after) - bool(before)
+        column, change_in_uses = _number(db, name), bool(after) - bool(before)
         if before:
             _release(db, column, before)
         _array(column).set(db, person, _acquire(db, column, after) if after else 0)
-        db.execute("UPDATE columns SET uses = uses + ? WHERE number = ?", (more, column))
+        db.execute("UPDATE columns SET uses = uses + ? WHERE number = ?", (change_in_uses, column))
 
 
 def somebody_has(db: Connection, name: str, value: str) -> bool:
@@ -74,6 +74,7 @@ def _term(db: Connection, column: int, value: str) -> bytes:
 
 
 def _acquire(db: Connection, column: int, value: str) -> int:
+    """Count one more use of a value, store it if it is new, and return its entry."""
     term = _term(db, column, value)
     if row := db.execute("SELECT entry FROM terms WHERE mark = ?", [term]).fetchone():
         db.execute("UPDATE terms SET uses = uses + 1 WHERE mark = ?", [term])
@@ -84,6 +85,7 @@ def _acquire(db: Connection, column: int, value: str) -> int:
 
 
 def _release(db: Connection, column: int, value: str) -> None:
+    """Count one use fewer of a value, and erase it if that was the last."""
     term = _term(db, column, value)
     db.execute("UPDATE terms SET uses = uses - 1 WHERE mark = ?", [term])
     if row := db.execute("SELECT entry FROM terms WHERE mark = ? AND NOT uses", [term]).fetchone():

@@ -11,7 +11,7 @@ _NAME_COLUMNS = re.compile(r"((full|first|last|given|family|sur|fore) ?)?names?|
 
 
 def conflicts(row: Mapping[str, str], known: Sequence[Mapping[str, str]]) -> list[str]:
-    """Those of the details that tell people apart in which `row` differs from all that is known."""
+    """Which of name, sex and birth date in `row` disagree with every one of the `known` rows."""
     found = []
     for name, read in (("name", _name_words), ("sex", _sexes), (BIRTH, values.birth_days)):
         ours = [read(value) for value in _values(row, name)]
@@ -39,7 +39,10 @@ def _sexes(text: str) -> set[str]:
 
 
 def _agree(ours: Any, theirs: Any) -> bool:
-    """A name agrees with one that only adds to it, as a middle name does."""
+    """Whether two sets of words, or two lists of date spans, could describe the same person.
+
+    A name agrees with one that only adds to it, as a middle name does.
+    """
     if isinstance(ours, set):
         return bool(ours <= theirs or theirs <= ours)
     return any(a.overlaps(b) for a in ours for b in theirs)

@@ -1,4 +1,7 @@
-"""Mending mistakes by hand. What is done here stands above every later enrolment."""
+"""A user's corrections: updating, merging, moving and accepting. No enrolment undoes them.
+
+`Gallery` documents each function, and calls it inside a transaction.
+"""
 
 from collections.abc import Mapping, Sequence
 from sqlite3 import Connection
@@ -13,10 +16,10 @@ from facesketch.gallery.people import Person
 def update(
     db: Connection, author: Author, person: str, details: Mapping[str, object], rename: str | None
 ) -> Person:
-    number, cleaned = people.number_of(db, person), clean_details(details)
-    if cleaned:
-        changes.correct(db, number, cleaned)
-        author.record(db, "corrected", number, changes=cleaned)
+    number, corrected = people.number_of(db, person), clean_details(details)
+    if corrected:
+        changes.correct(db, number, corrected)
+        author.record(db, "corrected", number, changes=corrected)
     if rename is not None and (new := clean_text(rename)) != people.id_of(db, number):
         if not new or people.with_id(db, new):
             raise GalleryError(
@@ -43,7 +46,7 @@ def merge(db: Connection, author: Author, ids: Sequence[str], into: str) -> Pers
 
 
 def move(db: Connection, author: Author, to: str, photo: int | None, booking: str | None) -> Person:
-    """A photo goes without its booking's details, and a booking goes with all that it has."""
+    """Move a photo without its booking's details, or a booking with all that it has."""
     if (photo is None) == (booking is None):
         raise SettingsError("name one photo or one booking to move")
     if photo is None:

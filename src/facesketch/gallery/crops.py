@@ -21,19 +21,24 @@ _ATTACHMENT_SIDE = 1600  # pixels
 
 @dataclass(frozen=True)
 class StoredPicture:
-    """A picture as it is stored. An attachment has no geometry and no vector.
+    """A face or an attachment, in the form in which the gallery stores it.
 
-    geometry: `eyes` and `landmarks` in the crop's pixels, and the `transform` from the photo's.
+    jpeg: a loose crop around the face, or the whole attachment.
+    geometry: the `eyes` and `landmarks` in the crop's pixels, and the `transform` from the photo's
+        pixels to the crop's. It is empty for an attachment.
+    vector: the face's vector as `as_stored` gives it, or None for an attachment.
+    in_profile: whether the head is turned to the side. Only enrolment uses this, and it is not
+        stored.
     """
 
     jpeg: bytes
     geometry: dict[str, Any]
     vector: bytes | None = None
-    in_profile: bool = False  # for enrolment to go by; it is not stored
+    in_profile: bool = False
 
     @classmethod
     def of_face(cls, face: Face, vector: np.ndarray) -> "StoredPicture":
-        """The crop is neither turned nor enlarged, so it is never resampled without need."""
+        """Crop around a face. The crop is neither turned nor enlarged, which would blur it."""
         margin, scale = _MARGIN * EYE_DISTANCE, _KEPT_EYE_DISTANCE / EYE_DISTANCE
         loose = face.transform.then(Transform.shift(margin, margin)).then(Transform.resize(scale))
         size = round((WIDTH + 2 * margin) * scale), round((HEIGHT + 2 * margin) * scale)
@@ -62,7 +67,7 @@ class StoredPicture:
         return cls(jpeg, PHOTO_RECORDS.record(db, photo).get("geometry", {}), vector and vector[0])
 
     def face(self) -> Face:
-        """Its landmarks are located afresh, as the matcher in use expects them."""
+        """The face in the crop. Only its eyes are reused, so its landmarks are located afresh."""
         image = read_image(Encoded("a stored photo", self.jpeg))
         return Face(image, np.array(self.geometry["eyes"], np.float64))
 
@@ -73,12 +78,12 @@ class StoredPicture:
         return encode_image(self.face().as_photo(scale), ".jpg")
 
     def is_same_face_as(self, other: "StoredPicture") -> bool:
-        """Whether two crops of one photo are of the same face. Without a transform, it may be."""
-        if not all("transform" in one.geometry for one in (self, other)):
+        """Whether two crops from one photo show the same face. Without a transform, they may."""
+        if not all("transform" in crop.geometry for crop in (self, other)):
             return True
         ours, theirs = (
-            Transform(np.array(one["transform"])).inverse(np.array(one["eyes"]))
-            for one in (self.geometry, other.geometry)
+            Transform(np.array(geometry["transform"])).inverse(np.array(geometry["eyes"]))
+            for geometry in (self.geometry, other.geometry)
         )
         apart = np.linalg.norm(ours.mean(axis=0) - theirs.mean(axis=0))
         return bool(apart < np.linalg.norm(ours[1] - ours[0]))
@@ -89,6 +94,7 @@ FRAME_GEOMETRY = {"eyes": EYES.tolist()}
 
 
 def as_stored(vector: np.ndarray) -> bytes:
+    """A vector as little-endian 16-bit floats."""
     return vector.astype(VECTOR).tobytes()
 
 

@@ -14,7 +14,7 @@ from facesketch.gallery import schema
 
 FILE = "gallery.sqlite"
 _LOCK_FILE = f"{FILE}-lock"
-_PATIENCE_SECONDS = 600  # to wait for another writer
+_TIMEOUT_SECONDS = 600  # to wait for another writer
 _POLL_SECONDS = 0.002
 _CHECKPOINT_SECONDS = 0.5  # to wait for readers, before other writers get a turn
 _SETTINGS = (
@@ -27,7 +27,7 @@ _SETTINGS = (
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    db = sqlite3.connect(path, _PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
+    db = sqlite3.connect(path, _TIMEOUT_SECONDS, isolation_level=None, check_same_thread=False)
     try:
         for setting in _SETTINGS:
             db.execute(f"PRAGMA {setting}")
@@ -64,7 +64,11 @@ def scratch_database(folder: Path) -> Iterator[tuple[sqlite3.Connection, Path]]:
 
 
 class Database:
-    """Threads and processes may share a gallery. Readers never wait for a writer."""
+    """A pool of connections to one gallery, which creates or upgrades the file if need be.
+
+    Threads and processes may share a gallery, and readers never wait for a writer. SQLite's errors
+    come out as `GalleryError`.
+    """
 
     def __init__(self, folder: Path, create: bool) -> None:
         self.folder, self.path = folder, folder / FILE
@@ -129,28 +133,28 @@ class Database:
 
     @contextmanager
     def exclusive_connection(self) -> Iterator[sqlite3.Connection]:
-        """A connection with no transaction, while nobody else may write or checkpoint.
+        """A connection outside any transaction, while nobody else may write or checkpoint.
 
-        SQLite's own lock lets a checkpoint run beside a write, and before version 3.51.3 that
-        can, very rarely, damage the file. So writers also take turns at a lock file.
+        SQLite's own lock lets a checkpoint run beside a write, and before version 3.51.3 that can,
+        very rarely, damage the file. So writers also take turns at a lock file.
         """
         lock = FileLock(self.folder / _LOCK_FILE, mode=0o600)
         try:
-            with lock.acquire(_PATIENCE_SECONDS, _POLL_SECONDS), self._connection() as db:
+            with lock.acquire(_TIMEOUT_SECONDS, _POLL_SECONDS), self._connection() as db:
                 yield db
         except Timeout as error:
             raise GalleryError("another program keeps it busy", self.folder) from error
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        """One consistent view of the gallery."""
+        """A read transaction, which sees the gallery as it was at one moment."""
         with self._connection() as db:
             db.execute("BEGIN")
             yield db
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """All or nothing, and on disk when the block ends."""
+        """A write transaction. It is on disk when the block ends, or is undone if that raises."""
         with self.exclusive_connection() as db:
             db.execute("BEGIN IMMEDIATE")
             yield db
@@ -158,7 +162,7 @@ class Database:
 
     @contextmanager
     def dry_run_writing(self) -> Iterator[sqlite3.Connection]:
-        """For a dry run: what the block writes stays in memory, and is then dropped."""
+        """A write transaction that stays in memory and is always undone."""
         with self.exclusive_connection() as db:
             db.execute("PRAGMA cache_spill = OFF")
             db.execute("BEGIN IMMEDIATE")
@@ -168,9 +172,13 @@ class Database:
                 db.rollback()
                 db.execute("PRAGMA cache_spill = ON")
 
-    def empty_write_ahead_log(self, patient: bool) -> None:
-        """This must wait for earlier readers, such as a backup. Searches go on meanwhile."""
-        deadline = time.monotonic() + patient * _PATIENCE_SECONDS
+    def empty_write_ahead_log(self, wait: bool) -> None:
+        """Checkpoint and truncate the write-ahead log, which may still hold erased data.
+
+        An earlier reader, such as a backup, prevents that. With `wait` it is tried again until the
+        reader ends, and searches go on meanwhile.
+        """
+        deadline = time.monotonic() + (_TIMEOUT_SECONDS if wait else 0)
         while True:
             with self.exclusive_connection() as db:
                 db.execute(f"PRAGMA busy_timeout = {int(1000 * _CHECKPOINT_SECONDS)}")
@@ -178,7 +186,7 @@ class Database:
                     if not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                         return
                 finally:
-                    db.execute(f"PRAGMA busy_timeout = {1000 * _PATIENCE_SECONDS}")
+                    db.execute(f"PRAGMA busy_timeout = {1000 * _TIMEOUT_SECONDS}")
             if time.monotonic() > deadline:
                 raise GalleryError("another program is still reading the gallery", self.folder)
             time.sleep(_CHECKPOINT_SECONDS)

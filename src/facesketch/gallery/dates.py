@@ -16,7 +16,7 @@ _EARLIEST_YEAR = 1800
 
 
 def readings(text: str) -> list[date]:
-    """The days that `text` could name: none, one, or two for 01/02/1990, the day-first first."""
+    """The days that `text` could name. 01/02/1990 has two, of which the day-first one is first."""
     text, orders = _TIME.sub("", text).casefold(), []
     if match := _YEAR_FIRST.fullmatch(text):
         orders.append([int(part) for part in match.groups() if part])
@@ -52,7 +52,7 @@ def day_comes_first(values: Iterable[str], order: str | None, where: str) -> boo
             raise SettingsError(f"dates must be dmy or mdy, not {order!r}")
         return order == "dmy"
     unclear = ""
-    proofs: dict[bool, str] = {}  # a date that has its day first, and one that has not
+    proofs: dict[bool, str] = {}  # an unambiguous date of each order, by "is its day first?"
     for value in values:
         if match := _NUMERIC.fullmatch(_TIME.sub("", value)):
             # An impossible date, such as 31/02/1990, has no reading, so it proves nothing.
@@ -70,7 +70,7 @@ def day_comes_first(values: Iterable[str], order: str | None, where: str) -> boo
 
 
 def birth_date(text: str, day_first: bool) -> str:
-    """The stored form. Raises ValueError for anything that is not clearly a past date."""
+    """A birth date in its stored form. Raises ValueError unless it is clearly a past date."""
     if _YEAR.fullmatch(text) and int(text) <= date.today().year:
         return text
     days = readings(text)

@@ -43,7 +43,7 @@ _PLAIN_LETTERS = str.maketrans(
 
 
 def normalise(text: str) -> str:
-    """Without the differences that people overlook: case, accents, width and apostrophes."""
+    """Text for comparing, without differences of case, accents, width and apostrophes."""
     if not text.isascii():
         letters = unicodedata.normalize("NFKD", text)
         text = "".join(letter for letter in letters if not unicodedata.combining(letter))
@@ -55,26 +55,32 @@ def words(text: str) -> list[str]:
 
 
 def is_unknown(value: str) -> bool:
-    """Whether a cell only says that nobody knows."""
+    """Whether a cell is blank, or holds only a placeholder such as "unknown" or "n/a"."""
     return bool(_UNKNOWN.fullmatch(" ".join(words(value))))
 
 
 @lru_cache(1024)
 def kind_of(column: str) -> str:
-    """What a column holds: "hair" for `hair colour` and `HAI`. Others are a kind of their own."""
+    """The kind of detail in a column, such as "hair" for both `hair colour` and `HAI`.
+
+    For a column that has no special meaning, it is the column's own name.
+    """
     name = " ".join(words(column))
     return next((kind for kind, names in _KINDS.items() if re.fullmatch(names, name)), column)
 
 
 def detail_name(header: str, other_columns: Sequence[str] = ()) -> str:
-    """The name that a column is stored under, unless a column `other_columns` it has that name."""
+    """The name under which a column is stored, such as "sex" for `gender`.
+
+    A column keeps its own name if one of the `other_columns` has the usual one already.
+    """
     name = column_name(header)
     usual = _OTHER_NAMES.get(name, name)
     return name if usual in other_columns else usual
 
 
 def clean_text(text: object) -> str:
-    """Text from a user, as it can be stored."""
+    """Text from a user, trimmed and made safe to store. None becomes blank."""
     return "" if text is None else printable(str(text)).replace("\0", "").strip()
 
 
@@ -94,7 +100,10 @@ def clean_details(details: Mapping[str, object]) -> Details:
 
 
 def combined(rows: Iterable[Mapping[str, str]], corrections: Mapping[str, str] = {}) -> Details:
-    """Every value that the rows give, but for the details that were corrected or cleared."""
+    """Join several bookings' details, keeping each distinct value, and apply the corrections.
+
+    A correction replaces every detail of its kind, and a blank one clears them.
+    """
     corrected = set(map(kind_of, corrections))
     values: dict[str, dict[str, None]] = {}
     for row in rows:

@@ -1,4 +1,4 @@
-"""Adding photos: finding their faces, and storing them in batches that survive a kill."""
+"""Running an enrolment: finding the faces, and storing them in batches that survive a kill."""
 
 import time
 from collections import Counter
@@ -23,17 +23,21 @@ from facesketch.inputs.images import SYNTHETIC, Encoded
 from facesketch.inputs.listing import PassedOver
 from facesketch.recognition.matcher import Matcher
 
-_BATCH, _BATCH_SECONDS = 256, 1.0
-_UNSEARCHED = "no face"  # the kind of an attachment that nothing says more about
+_BATCH, _BATCH_SECONDS = 256, 1.0  # a commit comes after this many pictures, or this long
+_NO_FACE = "no face"  # the kind of an attachment whose view is not known
 
 Described = StoredPicture | FacesketchError | None
 
 
 @dataclass
 class Enrolment:
-    """A summary. `notes` need a look, `held` need a decision, and `failures` were not done.
+    """The summary of one call of `Gallery.enroll`.
 
-    passed_over: the files in the folders that are not pictures or transactions.
+    counts: how many pictures had each status, such as "enrolled", "unchanged" or "failed".
+    notes: remarks on what was done, such as a file that no row of the table names.
+    failures: why each picture, row or value that could not be used was left out.
+    held: a line for each photo that waits for `Gallery.accept` or `Gallery.remove`.
+    passed_over: the files in the folders that are neither pictures nor transactions.
     """
 
     counts: Counter[str] = field(default_factory=Counter)
@@ -52,7 +56,11 @@ class Enrolment:
 def describe_photo(
     matcher: Matcher, choice: Choice, surely_photo: bool, task: tuple[Encoded, bool] | None
 ) -> StoredPicture | None:
-    """What is stored of a file. `task` is the file, and whether it is to be searched by face."""
+    """Make the crop and the vector of a photo, or the reduced copy of an attachment.
+
+    task: the file and whether it is a face, or None if the gallery has all that it needs of it.
+    surely_photo: accept it even if it looks like a sketch.
+    """
     if task is None:
         return None
     file, searched = task
@@ -69,7 +77,7 @@ def describe_photo(
 
 @dataclass
 class Enroller:
-    """One run. `report` hears of each picture once it is on disk."""
+    """One run of enrolment. `report` is given each picture's outcome once that is on disk."""
 
     database: Database
     matcher: Matcher
@@ -108,14 +116,17 @@ class Enroller:
     def _enrol_faces(
         self, entries: Sequence[Entry], sizes: Counter[Hashable], executor: Executor
     ) -> list[Entry]:
-        """Returns those that turn out to be attachments. `sizes` counts each sitting's pictures."""
+        """Enrol the faces, and return the entries that turn out to be attachments.
+
+        sizes: how many pictures have each booking key.
+        """
         attachments, profiles, with_a_front = [], [], set()
         for entry, described in self._described(entries, "Enrolling", executor):
-            in_company = sizes[entry.booking_key] > 1
-            if isinstance(described, NoFaceError) and (in_company or entry.person):
-                attachments.append(replace(entry, view=entry.if_faceless or _UNSEARCHED))
+            has_companions = sizes[entry.booking_key] > 1
+            if isinstance(described, NoFaceError) and (has_companions or entry.person):
+                attachments.append(replace(entry, view=entry.if_faceless or _NO_FACE))
                 self._faceless[id(attachments[-1])] = described
-            elif isinstance(described, StoredPicture) and described.in_profile and in_company:
+            elif isinstance(described, StoredPicture) and described.in_profile and has_companions:
                 profiles.append(entry)
             else:
                 self._queue(entry, described)
@@ -147,7 +158,7 @@ class Enroller:
         if not self._waiting:
             self._since = time.monotonic()
         if self.dry_run:
-            # A dry run is one transaction, so it keeps everything; the pictures it can do without.
+            # A dry run is a single transaction, so the JPEGs are dropped to save memory.
             light = (
                 replace(described, jpeg=b"-") if isinstance(described, StoredPicture) else described
             )
@@ -177,7 +188,7 @@ class Enroller:
         if isinstance(described, FacesketchError):
             return Outcome(entry.source, "failed", message=described.message)
         outcome = self._placer.place(db, entry, described)
-        if outcome.status == "attached" and entry.view == _UNSEARCHED:
-            said = "no face found, so it is kept as an attachment"
-            return replace(outcome, message=Message(said, entry.source, Remedy.ENROL_BY_EYES))
+        if outcome.status == "attached" and entry.view == _NO_FACE:
+            remark = "no face found, so it is kept as an attachment"
+            return replace(outcome, message=Message(remark, entry.source, Remedy.ENROL_BY_EYES))
         return outcome

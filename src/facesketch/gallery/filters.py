@@ -1,4 +1,8 @@
-"""Conditions on people's details. Only a value that is understood and differs rules anybody out."""
+"""Filters on people's details.
+
+A filter rules somebody out only if their value is understood and differs. A missing or unreadable
+value always gets through.
+"""
 
 import re
 import unicodedata
@@ -69,7 +73,7 @@ class Filter:
 
     @property
     def alternatives(self) -> list[str]:
-        return [_tidy(one) for one in self.value.split("|")]
+        return [_tidy(part) for part in self.value.split("|")]
 
     def columns_among(self, columns: Sequence[str]) -> list[str]:
         """Every column that holds this detail, since two tables may name it differently."""
@@ -82,7 +86,7 @@ class Filter:
         raise SettingsError(f"{cause}; it has {', '.join(columns)}")
 
     def judge(self, column: str, stored: Iterable[str], today: date) -> list[Verdict]:
-        """The verdict on each of a column's values. A filter that means nothing is refused."""
+        """The verdict on each of a column's values. A meaningless filter is a SettingsError."""
         stored = list(stored)
         test: _Test
         if self.kind in VOCABULARIES:
@@ -91,7 +95,7 @@ class Filter:
             test = _QuantityTest(self, *_readers(self, column, today))
         else:
             test = _TextTest(self)
-        return [max(test(_tidy(one)) for one in value.split(SEVERAL)) for value in stored]
+        return [max(test(_tidy(part)) for part in value.split(SEVERAL)) for value in stored]
 
 
 def _tidy(text: str) -> str:
@@ -108,19 +112,26 @@ class _Test:
 
 
 class _CodeTest(_Test):
-    """For sex, race and colours. A gallery may also have words of its own, as `blau` for eyes."""
+    """Tests a sex, race or colour by its meaning, so that `BLU` and `blue` agree.
+
+    A word that is not in our vocabulary, such as `blau`, may be asked for if the column holds it.
+    """
 
     def __init__(self, wanted: Filter, stored: list[str]) -> None:
         self.kind, self.negated = wanted.kind, wanted.relation == "!="
         self.meanings: set[str] = set()
         self.own_words: set[str] = set()
-        in_use = {_tidy(one) for value in stored for one in value.split(SEVERAL)}
-        for one in wanted.alternatives:
-            meanings, understood = values.codes(self.kind, one)
+        in_use = {_tidy(part) for value in stored for part in value.split(SEVERAL)}
+        for alternative in wanted.alternatives:
+            meanings, understood = values.codes(self.kind, alternative)
             if wanted.relation in ("=", "!=") and understood:
                 self.meanings |= meanings
-            elif wanted.relation in ("=", "!=") and one in in_use and not is_unknown(one):
-                self.own_words.add(one)
+            elif (
+                wanted.relation in ("=", "!=")
+                and alternative in in_use
+                and not is_unknown(alternative)
+            ):
+                self.own_words.add(alternative)
             else:
                 known = sorted(set().union(*VOCABULARIES[self.kind].values()))
                 raise SettingsError(
@@ -146,11 +157,11 @@ def _readers(wanted: Filter, column: str, today: date) -> tuple[Reader, Reader]:
     if wanted.kind == "height":
         return values.heights, values.heights
     if wanted.kind == "weight":
-        unit, asked = (
+        unit, wanted_unit = (
             "kg" if "kg" in name else "lb" if re.search("lb|pound", name) else ""
             for name in (column, wanted.name)
         )
-        return partial(values.weights, usual_unit=asked or unit), partial(
+        return partial(values.weights, usual_unit=wanted_unit or unit), partial(
             values.weights, usual_unit=unit
         )
     if wanted.kind == BIRTH:
@@ -175,9 +186,13 @@ def _wanted_spans(wanted: Filter, text: str, read: Reader) -> list[Span]:
 
 
 class _QuantityTest(_Test):
+    """Tests a height, weight, age, date or number, by whether two spans overlap."""
+
     def __init__(self, wanted: Filter, read_wanted: Reader, read_stored: Reader) -> None:
         self.read, self.negated = read_stored, wanted.relation == "!="
-        found = [_wanted_spans(wanted, one, read_wanted) for one in wanted.alternatives]
+        found = [
+            _wanted_spans(wanted, alternative, read_wanted) for alternative in wanted.alternatives
+        ]
         if not all(found):
             example = _EXAMPLES.get(wanted.kind, "a number or a date")
             raise SettingsError(
@@ -198,7 +213,7 @@ def _within(inner: Span, outer: Span) -> bool:
 
 
 class _TextTest(_Test):
-    """For any other column: numbers and dates by their order, and text by its words."""
+    """Tests any other column: numbers and dates by their order, and text by its words."""
 
     def __init__(self, wanted: Filter) -> None:
         self.negated = wanted.relation == "!="
@@ -206,10 +221,10 @@ class _TextTest(_Test):
         self.quantities = [
             _QuantityTest(wanted, read, read)
             for read in (values.numbers, values.days)
-            if all(_wanted_spans(wanted, one, read) for one in wanted.alternatives)
+            if all(_wanted_spans(wanted, alternative, read) for alternative in wanted.alternatives)
         ]
         self.ordered = wanted.relation not in ("=", "!=") or ".." in wanted.value
-        self.phrases = [self._words(one) for one in wanted.alternatives]
+        self.phrases = [self._words(alternative) for alternative in wanted.alternatives]
         if (self.ordered and not self.quantities) or not all(self.phrases):
             raise SettingsError(
                 f"the filter {wanted} is not understood; give words, a number, a date as "
@@ -226,7 +241,7 @@ class _TextTest(_Test):
         for test in self.quantities:
             if (verdict := test(value)) != Verdict.UNREAD:
                 return verdict
-        if not (self.ordered or self.negated) and any(one <= own for one in self.phrases):
+        if not (self.ordered or self.negated) and any(phrase <= own for phrase in self.phrases):
             return Verdict.PASSES
         if self.ordered or is_unknown(value) or (self.quantities and not self.negated):
             return Verdict.UNREAD
@@ -234,14 +249,17 @@ class _TextTest(_Test):
 
 
 def parse_filters(where: Where | None) -> tuple[Filter, ...]:
-    """From text, several texts, or a mapping in which a tuple is a range and a list is a choice."""
+    """Parse one text, several, or a mapping in which a tuple is a range and a list is a choice."""
     if isinstance(where, Mapping):
         where = [f"{name}={_as_text(value)}" for name, value in where.items() if value is not None]
     filters = map(Filter.parse, [where] if isinstance(where, str) else where or ())
-    return tuple(one for one in filters if one.relation != "=" or not _takes_anybody(one))
+    return tuple(
+        wanted for wanted in filters if wanted.relation != "=" or not _takes_anybody(wanted)
+    )
 
 
 def _takes_anybody(wanted: Filter) -> bool:
+    """Whether a filter such as `sex=any` asks for nothing."""
     typed = wanted.kind in VOCABULARIES or wanted.kind in _EXAMPLES
     return typed and wanted.value.casefold() in _ANYTHING
 

@@ -1,11 +1,11 @@
-"""What examiners recorded of candidates: shortlistings and reviews, which are only added to.
+"""What examiners have recorded about candidates: shortlistings and reviews.
 
-A finding is about a face, so it refers to the photo that the search put forward. It then follows
-that photo through every merge, move and renaming. Only when the photo is erased is the finding tied
-to the person who had it last.
+Findings are only ever added. Each is about a face, so it refers to the photo that the search put
+forward, and follows that photo through every merge, move and renaming. When the photo is erased,
+the finding is tied to the person who had it last.
 
-Findings belong to searches. A case has those of all its searches, and a sketch that is in no case
-has those of its own.
+A finding belongs to a search. A case has those of all its searches, and so does a sketch that is in
+no case.
 """
 
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from facesketch.gallery.history import now
 from facesketch.gallery.vault import NOTES, PERSON_RECORDS, decoded
 
 LISTED, UNLISTED, REVIEWED, READ = "listed", "unlisted", "reviewed", "read"
-# The searches that share a shortlist with the search :search.
+# SQL for the searches that share a shortlist with the search :search, including itself.
 SAME_CASE = (
     "SELECT other.number FROM searches own JOIN searches other "
     "ON other.case_number = own.case_number WHERE own.number = :search UNION "
@@ -27,7 +27,12 @@ SAME_CASE = (
 
 @dataclass(frozen=True)
 class Lead:
-    """How a search put a photo forward. `sketch` and `version` are what it searched with."""
+    """The place in a search at which a photo was a candidate.
+
+    search: the search's number.
+    sketch, version: what it searched with.
+    rank, score, chance, photo: as in `Candidate`.
+    """
 
     search: int
     sketch: int
@@ -40,9 +45,11 @@ class Lead:
 
 @dataclass(frozen=True)
 class Finding:
-    """`person` is whom it is about now. `person_entry` is their record when it was made.
+    """One thing that an operator recorded about a candidate.
 
-    action: LISTED or UNLISTED for the shortlist, REVIEWED, or READ if the operator asked to read
+    person: the number of whom it is about now.
+    person_entry: the entry of that person's record as it was at the time.
+    action: LISTED or UNLISTED for the shortlist; REVIEWED; or READ if the operator asked to read
         the reviews of others.
     """
 
@@ -84,13 +91,13 @@ def of_case(db: Connection, search: int) -> list[Finding]:
 
 
 def listings(findings: list[Finding]) -> list[Finding]:
-    """Those that put somebody on the shortlist, and that have not been taken back."""
+    """The findings that put somebody on the shortlist, and that have not been taken back."""
     standing: dict[int, Finding] = {}
-    for one in findings:
-        if one.action == LISTED:
-            standing.setdefault(one.lead.photo, one)
-        elif one.action == UNLISTED:
-            standing.pop(one.lead.photo, None)
+    for finding in findings:
+        if finding.action == LISTED:
+            standing.setdefault(finding.lead.photo, finding)
+        elif finding.action == UNLISTED:
+            standing.pop(finding.lead.photo, None)
     return list(standing.values())
 
 
@@ -116,12 +123,14 @@ def add(
 
 
 def set_listed(db: Connection, person: int, lead: Lead, operator: str, listed: bool) -> None:
-    """Doing this twice records it once."""
-    standing = [one for one in listings(of_case(db, lead.search)) if one.person == person]
+    """Put a person on the shortlist, or take them off it, unless that is so already."""
+    standing = [
+        finding for finding in listings(of_case(db, lead.search)) if finding.person == person
+    ]
     if listed and not standing:
         add(db, person, lead, operator, LISTED)
-    for one in [] if listed else standing:
-        add(db, person, one.lead, operator, UNLISTED)
+    for finding in [] if listed else standing:
+        add(db, person, finding.lead, operator, UNLISTED)
 
 
 def detach_from_photo(db: Connection, photo: int) -> None:

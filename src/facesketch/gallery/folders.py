@@ -1,4 +1,4 @@
-"""What the names of files and folders say: whose photos they hold, and which view."""
+"""Reading IDs and views from the names of files and folders."""
 
 import re
 from collections import defaultdict
@@ -33,7 +33,7 @@ _BATCH = re.compile(
 
 
 def view_named(name: str, *, in_table: bool = False) -> str | None:
-    """The view that a name such as `007_left` tells of. A tattoo on the left is a tattoo."""
+    """The view in a name such as `007_left`. With two, as in `left tattoo`, the rarer one wins."""
     views = _VIEWS_IN_TABLES if in_table else _VIEWS
     tokens = {views[word] for word in _letters_and_digits(name) if word in views}
     return next(
@@ -42,6 +42,7 @@ def view_named(name: str, *, in_table: bool = False) -> str | None:
 
 
 def view_of(path: PurePath) -> str | None:
+    """The view that a file's name gives, or else the one that its folder's does."""
     in_folder = view_named(path.parent.name) if is_generic(path.parent.name) else None
     return view_named(path.stem) or in_folder
 
@@ -66,8 +67,8 @@ def is_batch(folder: str) -> bool:
 
 
 def meaningful_folder(path: PurePath) -> PurePath:
-    """The nearest folder above a file that is not generic."""
-    return next((one for one in path.parents if not is_generic(one.name)), path.parent)
+    """The nearest folder above a file that is not generic, and so may be named for a person."""
+    return next((parent for parent in path.parents if not is_generic(parent.name)), path.parent)
 
 
 def stems_of(path: PurePath) -> list[tuple[PurePath, tuple[str, ...]]]:
@@ -82,13 +83,13 @@ def stems_of(path: PurePath) -> list[tuple[PurePath, tuple[str, ...]]]:
 
 
 def is_uninformative(folder: str) -> bool:
-    """Whether any delivery of anybody's photos might be in a folder of this name."""
+    """Whether a folder's name, such as `export` or `photos`, tells of no person, time or view."""
     plain_batch = folder.casefold().removesuffix("s") in ("export", "booking", "arrest")
     return plain_batch or (is_generic(folder) and not view_named(folder))
 
 
 def ids_by_folder(paths: Sequence[PurePath]) -> tuple[dict[PurePath, str], dict[PurePath, str]]:
-    """Each file's ID, from its folder; and for the files where that is ambiguous, why."""
+    """The ID that each file's folder gives it, and for each ambiguous file the reason."""
     namesakes: dict[str, set[PurePath]] = defaultdict(set)
     for path in paths:
         folder = meaningful_folder(path)
@@ -110,7 +111,10 @@ def ids_by_folder(paths: Sequence[PurePath]) -> tuple[dict[PurePath, str], dict[
 
 
 def _levels_up_to_person(name: str, folders: list[PurePath]) -> int | None:
-    """0 if folders of this name are one person's, 1 if their parents are people, or else None."""
+    """Where the person's ID is, for several `folders` that have the same name.
+
+    It is 0 if that name is the ID, 1 if their parents' names are, and None if that is unclear.
+    """
     parents = [meaningful_folder(folder).name for folder in folders]
     if all(map(is_batch, parents)):
         return 0

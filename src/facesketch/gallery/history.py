@@ -17,10 +17,15 @@ from facesketch.gallery.vault import BOOKING_RECORDS, EVENT_RECORDS, PERSON_RECO
 
 @dataclass(frozen=True)
 class Event:
-    """`id` and `other_id` are as they were at the time, and None once that person is erased.
+    """One entry in a gallery's history.
 
-    other_id: the ID before a renaming, the person merged in, or the one who was moved from.
-    changes: the details that a correction set. counts: what a removal erased.
+    time: in ISO 8601 and UTC.
+    action: what was done, such as "enrolled", "corrected", "merged" or "removed".
+    id: the person's ID at the time. It is None once they have been removed.
+    other_id: their ID before a renaming, or that of the person who was merged in or moved from.
+    booking, photo: the name of the booking and the number of the photo, if it concerns one.
+    changes: the details that a correction set.
+    counts: how many people, bookings, photos and queries a removal erased.
     """
 
     number: int
@@ -48,10 +53,11 @@ def operator_name(given: str | None) -> str:
         return "unknown"
 
 
-Version = tuple[int, int]  # a person's number, and the entry of their record at some moment
+PersonVersion = tuple[int, int]  # a person's number, and the entry of their record at some moment
 
 
-def version_of(db: Connection, person: int) -> Version:
+def version_of(db: Connection, person: int) -> PersonVersion:
+    """A person's number, and the entry of their record as it is now."""
     return person, PERSON_RECORDS.latest_entry(db, person)
 
 
@@ -68,12 +74,13 @@ class Author:
         action: str,
         person: int | None = None,
         *,
-        other: Version | None = None,
+        other: PersonVersion | None = None,
         booking: int | None = None,
         photo: int | None = None,
         changes: Details | None = None,
         counts: Mapping[str, int] | None = None,
     ) -> int:
+        """Add an event to the history, and return its number."""
         whom = *(version_of(db, person) if person else (None, None)), *(other or (None, None))
         what = booking, photo, counts and json.dumps(counts)
         row = now(), operator_name(self.operator), action, *whom, *what
@@ -98,8 +105,8 @@ def latest(db: Connection, person: int | None, before: int | None, limit: int) -
     for number, time, operator, action, *entries, booking, photo, counts in rows.fetchall():
         ids = [PERSON_RECORDS.record_at(db, entry).get("id") for entry in entries]
         name = booking and (BOOKING_RECORDS.record(db, booking).get("name") or f"#{booking}")
-        said = EVENT_RECORDS.record(db, number)
-        rest = said.get("changes") or {}, json.loads(counts or "{}"), said.get("reason", "")
+        record = EVENT_RECORDS.record(db, number)
+        rest = record.get("changes") or {}, json.loads(counts or "{}"), record.get("reason", "")
         events.append(Event(number, time, operator, action, ids[0], ids[1], name, photo, *rest))
     return events
 

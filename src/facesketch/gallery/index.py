@@ -1,7 +1,7 @@
-"""The index of a large gallery: short codes of its vectors, which FAISS scans.
+"""The index of a large gallery: product-quantised codes of its vectors, which FAISS scans.
 
 It covers the photos up to some number, and can always be made again from the database. It only
-proposes a shortlist; scores come from the stored vectors.
+proposes a shortlist. The scores come from the stored vectors.
 """
 
 import json
@@ -17,12 +17,15 @@ from facesketch.execution.threads import free_cores
 from facesketch.gallery.crops import VECTOR
 
 UNINDEXED = 20_000  # photos that may wait outside the index; they are compared one by one
-_CHUNK = 10_000
-LISTS = 16
+_CHUNK = 10_000  # vectors that are read at a time, and that the quantiser is trained on
+LISTS = 16  # FAISS's inverted lists
+UNIT_TOLERANCE = 0.01  # how far from 1 the length of a vector in 16-bit floats may be
 
 
 @dataclass(frozen=True)
 class Rows:
+    """The numbers of N photos, and their N×D float32 vectors."""
+
     photos: np.ndarray
     vectors: np.ndarray
 
@@ -35,7 +38,7 @@ class Rows:
         except (TypeError, ValueError) as error:
             raise DatabaseError("a photo's row is malformed") from error
         # SQLite keeps no checksums, but garbled bytes are never a unit vector.
-        if not (np.einsum("nd,nd->n", made.vectors, made.vectors) < 1.01).all():
+        if not (np.einsum("nd,nd->n", made.vectors, made.vectors) < 1 + UNIT_TOLERANCE).all():
             raise DatabaseError("a vector is garbled")
         return made
 
@@ -49,7 +52,7 @@ def dimensions_of(db: Connection) -> int:
 
 
 def rows_after(db: Connection, photo: int) -> Iterator[Rows]:
-    """The vectors of the later photos, in order. That of an erased photo is all zeros."""
+    """The vectors of the photos after this one, in order and in chunks. An erased one is zeros."""
     cursor = db.execute("SELECT photo, vector FROM vectors WHERE photo > ? ORDER BY photo", [photo])
     while rows := cursor.fetchmany(_CHUNK):
         yield Rows.of(rows, dimensions_of(db))
@@ -62,6 +65,7 @@ def rows_of(db: Connection, photos: np.ndarray) -> Rows:
 
 
 def _padded(vectors: np.ndarray) -> np.ndarray:
+    """With zeros added to a multiple of four dimensions, which FAISS's fast scan needs."""
     return np.pad(vectors, ((0, 0), (0, -vectors.shape[1] % 4)))
 
 
@@ -90,8 +94,11 @@ class Index:
 
 
 def _empty(sample: np.ndarray) -> Index:
-    """Four bits for every two dimensions, in lists that only share out the work. All are scanned:
-    a sketch is too far from its photo for FAISS's cells to keep the two together."""
+    """An index with no photos, whose quantiser is trained on the N×D vectors in `sample`.
+
+    A code has four bits for every two dimensions. The lists only share out the work, and all of
+    them are scanned, because a sketch is too far from its photo to fall in the same list.
+    """
     import faiss
 
     square = np.random.default_rng(0).standard_normal((sample.shape[1],) * 2)
@@ -106,7 +113,7 @@ def _empty(sample: np.ndarray) -> Index:
 
 
 def extended(index: Index | None, db: Connection) -> Index | None:
-    """`index`, which must not be in use, with the photos that came after it."""
+    """Add the photos that came after `index`, or make a new one. No search may be using it."""
     last = index.last if index else 0
     (count,) = db.execute("SELECT count(*) FROM photos WHERE number > ?", [last]).fetchone()
     if index is None and count:

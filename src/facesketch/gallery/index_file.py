@@ -26,6 +26,7 @@ _LONGEST_HEADER = 2**28  # bytes
 
 
 def _stamp(db: Connection) -> str:
+    """Identifies the gallery and its present vectors, so that another's index is never used."""
     return f"{state(db, 'salt').hex()[:8]} {state(db, 'epoch')}"
 
 
@@ -55,7 +56,10 @@ def _blank_codes(codes: Any, blocks: np.ndarray, places: np.ndarray) -> None:
 
 
 def save(folder: Path, db: Connection, index: Index, erased: Sequence[int]) -> None:
-    """Write `index` without the `erased` photos' codes. It is used up. `db` must be writing."""
+    """Write `index` without the `erased` photos' codes, inside a write transaction.
+
+    This empties `index`, so it cannot be searched afterwards.
+    """
     import faiss
 
     parts, sizes = [], []
@@ -73,7 +77,7 @@ def save(folder: Path, db: Connection, index: Index, erased: Sequence[int]) -> N
 
 
 def _header(file: BinaryIO, db: Connection) -> tuple[Index, list[int]] | None:
-    """The index without its lists, and their sizes, if it is of the gallery as `db` sees it."""
+    """Read the index without its lists, and their sizes. Another gallery's gives None."""
     import faiss
 
     length = min(int.from_bytes(file.read(_WORD), "little"), _LONGEST_HEADER)
@@ -105,21 +109,25 @@ def load(folder: Path, db: Connection) -> Index | None:
             for number, size in enumerate(sizes):
                 index.codes.invlists.resize(number, size)
             index.codes.ntotal = sum(sizes)
-            return index if all(_fill(file, *one) for one in _lists(index.codes)) else None
+            return (
+                index
+                if all(_fill(file, *inverted_list) for inverted_list in _lists(index.codes))
+                else None
+            )
     except FileNotFoundError:
         return None
 
 
 def blank(folder: Path, db: Connection, erased: Sequence[int]) -> None:
-    """Overwrite these photos' codes. A file in which they cannot be found for sure is deleted."""
+    """Overwrite these photos' codes with zeros. A damaged or foreign index is deleted instead."""
     if not (folder / FILE).exists():
         return
     with (folder / FILE).open("r+b") as file:
         found = _header(file, db)
-        sound = found and all(_blank_in_list(file, found[0], size, erased) for size in found[1])
+        intact = found and all(_blank_in_list(file, found[0], size, erased) for size in found[1])
         file.flush()
         os.fsync(file.fileno())
-    if not sound:
+    if not intact:
         (folder / FILE).unlink()
 
 

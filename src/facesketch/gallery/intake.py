@@ -1,4 +1,4 @@
-"""From the files that a user gives to the pictures to enrol, each with what is said of it."""
+"""The first step of enrolment: listing the pictures, each with its ID, booking and details."""
 
 import hashlib
 import os
@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from facesketch.errors import FacesketchError, ImageError, Message, SettingsError
 from facesketch.execution.progress import track
@@ -20,6 +19,7 @@ from facesketch.inputs.listing import (
     TRANSACTION_SUFFIXES,
     PassedOver,
     Upload,
+    as_list,
     fetch,
     list_files,
     list_uploads,
@@ -32,13 +32,17 @@ Given = Path | Encoded | Upload
 
 @dataclass(slots=True)
 class Entry:
-    """One picture to enrol. Without a `person`, it goes under its own path.
+    """One picture to enrol.
 
-    part: the picture's place in a transaction.
-    view: "face", or what an attachment shows. `if_faceless` is what it is if it has no face.
+    source: the path or the name that the gallery records for it.
+    person: its ID. Without one, its path becomes its ID.
+    view: "face", or what an attachment shows.
+    if_faceless: the view that its file's name suggests, which applies if no face is found in it.
     named_by: what gave the ID: "option", "table", "folder" or "transaction".
-    sitting: the entries that share it make one booking.
-    problem: why it cannot be enrolled.
+    booking_key: entries that have the same key go into one booking.
+    part: the picture's position among those of a transaction.
+    digest: the SHA-256 of the picture's file.
+    problem: why it cannot be enrolled, or else blank.
     """
 
     file: Given
@@ -56,14 +60,18 @@ class Entry:
 
     @property
     def name(self) -> str:
-        """What an executor calls it in an error."""
+        """The name by which an executor's errors refer to it."""
         return self.source
 
     def read(self) -> Encoded:
         file = fetch(self.file)
         if self.part is not None:
-            held = read_transaction(file)
-            file = [*held.photos, *(one.file for one in held.attachments), file][self.part]
+            transaction = read_transaction(file)
+            file = [
+                *transaction.photos,
+                *(attachment.file for attachment in transaction.attachments),
+                file,
+            ][self.part]
         if hashlib.sha256(file.content).digest() != self.digest:
             raise ImageError("changed meanwhile; enroll again", self.source)
         return file
@@ -92,22 +100,22 @@ def read_inputs(
     paths = [file if isinstance(file, Path) else Path(file.name) for file in files]
     matched = metadata.match(paths) if metadata else Matched()
     intake = Intake([], matched.unmatched, matched.refused, passed_over, matched.numbered)
-    places = [_place(file) for file in files]
-    ids, doubts = folders.ids_by_folder(places) if by_folder else ({}, {})
-    listed = zip(files, paths, places, strict=True)
-    for file, path, place in track(listed, "Reading", len(files)):
-        source = printable(str(place) if isinstance(file, Path) else file.name)
+    full_paths = [_full_path(file) for file in files]
+    ids, ambiguous = folders.ids_by_folder(full_paths) if by_folder else ({}, {})
+    listed = zip(files, paths, full_paths, strict=True)
+    for file, path, full_path in track(listed, "Reading", len(files)):
+        source = printable(str(full_path) if isinstance(file, Path) else file.name)
         for row in matched.claims.get(path, [Row(None, None, {})]):
             entry = Entry(file, source, None, row.booking, row.details)
-            named = {"option": person, "table": row.person, "folder": ids.get(place)}
+            named = {"option": person, "table": row.person, "folder": ids.get(full_path)}
             entry.named_by = next((by for by, given in named.items() if given), "")
             entry.person = clean_text(named.get(entry.named_by)) or None
-            problem = matched.withheld.get(path) or (not entry.person and doubts.get(place))
+            problem = matched.withheld.get(path) or (not entry.person and ambiguous.get(full_path))
             if problem and not person:
                 intake.entries.append(replace(entry, problem=Message(problem, source)))
                 continue
             try:
-                intake.entries += list(_pictures(entry, row.view, intake))
+                intake.entries += list(_entries_in(entry, row.view, intake))
             except FacesketchError as error:
                 intake.entries.append(replace(entry, problem=error.message))
     _join_attachments([entry for entry in intake.entries if entry.part is None])
@@ -115,49 +123,57 @@ def read_inputs(
 
 
 def _listed(inputs: Inputs, metadata: Metadata | None) -> tuple[list[Given], list[PassedOver]]:
-    several = isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes)
-    given: list[Any] = list(inputs) if several else [inputs]  # type: ignore[arg-type]
+    given = as_list(inputs)
     uploads, not_taken = list_uploads(
         (f for f in given if isinstance(f, Upload)), transactions=True
     )
-    on_disk = (one for one in given if not isinstance(one, Encoded | Upload))
+    on_disk = (item for item in given if not isinstance(item, Encoded | Upload))
     listing = list_files(on_disk, transactions=True)
-    table = metadata and not isinstance(metadata.table, Encoded) and _place(Path(metadata.table))
-    not_taken += [one for one in listing.passed_over if _place(Path(one.name)) != table]
+    table = (
+        metadata and not isinstance(metadata.table, Encoded) and _full_path(Path(metadata.table))
+    )
+    not_taken += [
+        skipped for skipped in listing.passed_over if _full_path(Path(skipped.name)) != table
+    ]
     return [
-        *(one for one in given if isinstance(one, Encoded)),
+        *(item for item in given if isinstance(item, Encoded)),
         *uploads,
         *listing.files,
     ], not_taken
 
 
-def _place(file: Given) -> Path:
+def _full_path(file: Given) -> Path:
     """A file's full path. An upload has only its name, which is never looked up on disk."""
     if isinstance(file, Path):
         return Path(os.path.abspath(file))  # noqa: PTH100
     return Path(file.name.replace("\\", "/"))
 
 
-def _pictures(entry: Entry, view: str | None, intake: Intake) -> Iterator[Entry]:
-    """The entry itself, or one for each picture if it is a transaction."""
-    file, place = fetch(entry.file), _place(entry.file)
-    if not (is_transaction(file.content) or place.suffix.lower() in TRANSACTION_SUFFIXES):
+def _entries_in(entry: Entry, view: str | None, intake: Intake) -> Iterator[Entry]:
+    """The entry with its hash and view filled in, or one for each picture of a transaction."""
+    file, path = fetch(entry.file), _full_path(entry.file)
+    if not (is_transaction(file.content) or path.suffix.lower() in TRANSACTION_SUFFIXES):
         entry.digest = hashlib.sha256(file.content).digest()
         entry.view = view or FACE
-        entry.if_faceless = "" if view else folders.view_of(place) or ""
-        row = entry.booking or (folders.meaningful_folder(place), *sorted(entry.details.items()))
+        entry.if_faceless = "" if view else folders.view_of(path) or ""
+        row = entry.booking or (folders.meaningful_folder(path), *sorted(entry.details.items()))
         entry.booking_key = (entry.person, row) if entry.person or entry.booking else object()
         yield entry
         return
-    held = read_transaction(file)
-    intake.notes += held.notes
-    store_birth_date(held.details, True, held.name, intake.failures)
-    if held.person and entry.named_by in ("", "folder"):
-        entry.person, entry.named_by = clean_text(held.person), "transaction"
-    entry.booking, entry.details = entry.booking or held.booking, held.details | entry.details
-    pictures = [(FACE, one) for one in held.photos] + [(a.kind, a.file) for a in held.attachments]
-    if not (held.photos or (pictures and entry.person)):
-        raise ImageError("the transaction holds no photo of a face", held.name)
+    transaction = read_transaction(file)
+    intake.notes += transaction.notes
+    store_birth_date(transaction.details, True, transaction.name, intake.failures)
+    if transaction.person and entry.named_by in ("", "folder"):
+        entry.person, entry.named_by = clean_text(transaction.person), "transaction"
+    entry.booking, entry.details = (
+        entry.booking or transaction.booking,
+        transaction.details | entry.details,
+    )
+    pictures = [(FACE, photo) for photo in transaction.photos] + [
+        (a.kind, a.file) for a in transaction.attachments
+    ]
+    if not (transaction.photos or (pictures and entry.person)):
+        raise ImageError("the transaction holds no photo of a face", transaction.name)
     booking_key = object()
     for part, (kind, picture) in enumerate(pictures):
         source = entry.source + picture.name.removeprefix(file.name)
@@ -177,7 +193,7 @@ def _join_attachments(entries: list[Entry]) -> None:
     others = []
 
     def by_id(entry: Entry) -> list[Hashable]:
-        folder = folders.meaningful_folder(_place(entry.file))
+        folder = folders.meaningful_folder(_full_path(entry.file))
         return [entry.booking_key, *([(entry.person, folder)] if entry.person else [])]
 
     for entry in entries:
@@ -185,10 +201,10 @@ def _join_attachments(entries: list[Entry]) -> None:
             others.append(entry)
         elif not entry.problem:
             entry.if_faceless = ""
-            for key in [folders.stems_of(_place(entry.file))[0], *by_id(entry)]:
+            for key in [folders.stems_of(_full_path(entry.file))[0], *by_id(entry)]:
                 faces[key].append(entry)
     for entry in others:
-        for key in [*folders.stems_of(_place(entry.file)), *by_id(entry)]:
+        for key in [*folders.stems_of(_full_path(entry.file)), *by_id(entry)]:
             fitting = [face for face in faces.get(key, []) if _may_join(entry, face)]
             # By its name alone, it must not have two people to choose from.
             if fitting and (entry.person or len({face.booking_key for face in fitting}) == 1):

@@ -1,9 +1,11 @@
 """Which sketch a query is a version of, and whether candidates had been seen when it was made.
 
-A sketch has the number of its first search. Sketches that come from one file are kin: they share a
-mark, and once candidates have been shown for one of them, every later edit of any is flagged. A
-sketch that is saved carries its marks and its flag inside its PNG file, and is also known by its
-pixels, in case another program drops the rest.
+A sketch has the number of its first search. Sketches that come from the same file are related: they
+share a salted hash in the table `sketch_marks`. Once candidates have been shown for one of them,
+every later edit of any of them is flagged.
+
+A saved sketch carries those hashes and its flag in a text chunk of its PNG file, called its label.
+It is also recognised by its pixels, in case another program drops the label.
 """
 
 import hashlib
@@ -26,8 +28,9 @@ CANVAS_SCALE = 3  # a sketch is edited and saved at this many times the frame's 
 CANVAS_SHAPE = HEIGHT * CANVAS_SCALE, WIDTH * CANVAS_SCALE
 _KEYWORD = "facesketch sketch"
 _LABEL = re.compile(rb"tEXt%b\0(\{[^}]{1,2000}\})" % _KEYWORD.encode())
-_MOST_MARKS = 32  # that a saved file carries
-_KIN = (
+_MOST_HASHES = 32  # that a saved file carries
+# SQL for the sketch :sketch and those that are related to it.
+_RELATED = (
     "SELECT :sketch UNION SELECT sketch FROM sketch_marks "
     "WHERE mark IN (SELECT mark FROM sketch_marks WHERE sketch = :sketch)"
 )
@@ -35,7 +38,12 @@ _KIN = (
 
 @dataclass(frozen=True)
 class Label:
-    """What a saved sketch says of itself. `pixels` is a hash, which shows any later edit."""
+    """The record that a saved sketch carries in its PNG file.
+
+    marks: the salted hashes that relate it to other sketches, in hexadecimal.
+    pixels: the hash of its pixels, which shows whether it has been edited since.
+    seen, after_showing: as in `Sketch` and `Version`.
+    """
 
     marks: list[str]
     pixels: str
@@ -76,7 +84,7 @@ def _label_in(file: bytes) -> Label | None:
 def labelled_png(db: Connection, sketch: int, canvas: np.ndarray, after_showing: bool) -> bytes:
     """A version of a sketch as a file, with its label in a text chunk."""
     select = "SELECT lower(hex(mark)) FROM sketch_marks WHERE sketch = ? ORDER BY rowid LIMIT ?"
-    marks = [one for (one,) in db.execute(select, (sketch, _MOST_MARKS))]
+    marks = [salted for (salted,) in db.execute(select, (sketch, _MOST_HASHES))]
     label = Label(marks, pixel_digest(canvas).hex(), seen(db, sketch), after_showing)
     chunks, file = PngImagePlugin.PngInfo(), io.BytesIO()
     chunks.add_text(_KEYWORD, json.dumps(asdict(label)))
@@ -85,9 +93,9 @@ def labelled_png(db: Connection, sketch: int, canvas: np.ndarray, after_showing:
 
 
 def seen(db: Connection, sketch: int) -> bool:
-    """Whether any candidate has been shown for this sketch or for its kin."""
+    """Whether any candidate has been shown for this sketch, or for one that is related to it."""
     select = (
-        f"SELECT 1 FROM searches s WHERE sketch IN ({_KIN}) AND (seen_elsewhere OR "
+        f"SELECT 1 FROM searches s WHERE sketch IN ({_RELATED}) AND (seen_elsewhere OR "
         "EXISTS (SELECT 1 FROM showings WHERE search = s.number AND photos != '[]'))"
     )
     return bool(db.execute(select, {"sketch": sketch}).fetchone())
@@ -95,11 +103,11 @@ def seen(db: Connection, sketch: int) -> bool:
 
 def add_hashes(db: Connection, sketch: int, marks: Sequence[bytes]) -> None:
     insert = "INSERT OR IGNORE INTO sketch_marks VALUES (?, ?)"
-    db.executemany(insert, [(sketch, one) for one in marks])
+    db.executemany(insert, [(sketch, salted) for salted in marks])
 
 
 def inherit(db: Connection, sketch: int, search: int, origin: Origin) -> bool:
-    """Make a sketch the kin of whatever a file of `search` came from.
+    """Relate a sketch to whichever sketches a query file of `search` came from.
 
     Returns whether that file had been edited after candidates were shown.
     """
@@ -111,7 +119,7 @@ def inherit(db: Connection, sketch: int, search: int, origin: Origin) -> bool:
     ).fetchone()
     if earliest:
         theirs = db.execute("SELECT mark FROM sketch_marks WHERE sketch = ?", [earliest[0]])
-        add_hashes(db, sketch, [one for (one,) in theirs.fetchall()])
+        add_hashes(db, sketch, [salted for (salted,) in theirs.fetchall()])
     add_hashes(db, sketch, [*map(bytes.fromhex, label.marks if label else []), marks[0]])
     flagged = bool(earliest and earliest[1])
     if not label:
@@ -123,7 +131,7 @@ def inherit(db: Connection, sketch: int, search: int, origin: Origin) -> bool:
 
 
 def latest_version(db: Connection, sketch: int) -> int:
-    """-1 if there is no such sketch."""
+    """The number of a sketch's latest version, or -1 if there is no such sketch."""
     select = "SELECT coalesce(max(number), -1) FROM versions WHERE sketch = ?"
     return int(db.execute(select, [sketch]).fetchone()[0])
 

@@ -1,10 +1,11 @@
-"""The record of every search.
+"""The log of searches.
 
-A candidate refers to the entries of its person, bookings and photo as they were at the time. So
-later changes leave a search as it was shown, and an erasure reaches it without a step of its own.
+A candidate refers to the vault entries of its person, bookings and photo as they were at the time.
+So later corrections leave a search as it was shown, and erasing those entries erases the candidate
+too.
 
-A search is of one version of a sketch. The files of that version are stored once, with the first
-search that brought them, which is called the version's source.
+A search ranks one version of a sketch. The files behind that version are stored once, with the
+first search that brought them. That search is called the version's source.
 """
 
 import json
@@ -51,7 +52,12 @@ WITH_VERSION = "searches s JOIN versions v ON v.sketch = s.sketch AND v.number =
 
 @dataclass(frozen=True)
 class LoggedQuery:
-    """`framed` is the face as PNG, and `original` is the file. `placed` has the eyes and page."""
+    """A query on its way into the log.
+
+    framed: the aligned face, as PNG.
+    original: the bytes of the file.
+    placed: the "eyes" and the "page" at which the face was found.
+    """
 
     name: str
     origin: lineage.Origin
@@ -71,7 +77,7 @@ def software_version() -> str:
 
 
 def name_key(name: str) -> str:
-    """Names that differ only in their letters' case or their spacing are the same name."""
+    """The form in which names are compared, which ignores capitals and spacing."""
     return " ".join(clean_text(name).casefold().split())
 
 
@@ -102,7 +108,7 @@ def set_version(db: Connection, search: int, sketch: int, version: int) -> None:
 
 
 def set_ranking(db: Connection, search: int, ranking: Ranking) -> None:
-    """Only a sitting is given a ranking more than once."""
+    """Store a search's candidates and figures. A sitting does this at each showing."""
     db.execute(
         "UPDATE searches SET software = ?, matcher = ?, searched = ?, beyond = ?, hit_rate = ?, "
         "miss_rates = ? WHERE number = ?",
@@ -116,9 +122,9 @@ def set_ranking(db: Connection, search: int, ranking: Ranking) -> None:
             search,
         ),
     )
-    counts = [asdict(one) for one in ranking.filtered]
+    counts = [asdict(count) for count in ranking.filtered]
     if counts != SEARCH_FILTERS.record(db, search).get("counts", []):
-        filters = [one["filter"] for one in counts]
+        filters = [count["filter"] for count in counts]
         SEARCH_FILTERS.replace(db, search, {"filters": filters, "counts": counts})
     db.execute("DELETE FROM candidates WHERE search = ?", [search])
     rank = 0
@@ -132,6 +138,7 @@ def set_ranking(db: Connection, search: int, ranking: Ranking) -> None:
 
 
 def booking_entries(db: Connection, person: int) -> str:
+    """The present entries of a person's bookings that are not held, as a JSON list."""
     bookings = people.bookings_of(db, person, held_too=False)
     return json.dumps([BOOKING_RECORDS.latest_entry(db, booking) for booking in bookings])
 
@@ -141,7 +148,7 @@ def add_candidate(db: Connection, row: Sequence[Any]) -> None:
 
 
 def add_query(db: Connection, search: int, place: int, query: LoggedQuery | None) -> int:
-    """None holds the place of a query that was erased."""
+    """Store a query file, and return its number. With None, it is stored as already erased."""
     about = (salted_hash(db, query.origin.digests[0]), query.is_photo) if query else (None, False)
     insert = "INSERT INTO queries VALUES (NULL, ?, ?, ?, ?)"
     number = int(db.execute(insert, (search, place, *about)).lastrowid or 0)
@@ -168,7 +175,7 @@ def find_same_queries(
         "ORDER BY s.number DESC",
         (search, salted_hash(db, queries[0].origin.digests[0])),
     )
-    wanted = [(one.record, one.is_photo) for one in queries]
+    wanted = [(query.record, query.is_photo) for query in queries]
     select = "SELECT number, is_photo FROM queries WHERE search = ? ORDER BY place"
     for source, sketch, version in sources.fetchall():
         own = db.execute(select, [source]).fetchall()
@@ -178,6 +185,7 @@ def find_same_queries(
 
 
 def query_file(db: Connection, query: int, original: bool) -> bytes | None:
+    """The bytes of a query's `original` file, or else its aligned face. It is None once erased."""
     content = (QUERY_FILES if original else QUERY_FRAMES).content(db, query)
     return content[1:] if content and original else content
 
@@ -213,7 +221,7 @@ def queries_and_edits(db: Connection, search: int) -> list[int]:
 
 
 def erase_query(db: Connection, query: int) -> bool:
-    """Erase a query with all its edits. Returns whether there was anything left to erase."""
+    """Erase a query file and the edits made to it in sittings. Returns False if that was done."""
     for vault in (QUERY_RECORDS, QUERY_FRAMES, QUERY_FILES, QUERY_VECTORS, CANVASES, DELTAS):
         vault.erase(db, query)
     lineage.forget(db, query)
@@ -227,7 +235,9 @@ def _candidate(db: Connection, row: Sequence[Any], listed: set[int]) -> Candidat
     rank, person_entry, bookings, photo, photo_entry, score, chance = row
     if not (person := PERSON_RECORDS.record_at(db, person_entry)):
         return Candidate(rank, None, None, score, chance, {}, None, False)
-    rows = (BOOKING_RECORDS.record_at(db, one).get("details", {}) for one in json.loads(bookings))
+    rows = (
+        BOOKING_RECORDS.record_at(db, entry).get("details", {}) for entry in json.loads(bookings)
+    )
     details = combined(rows, person.get("corrections", {}))
     source = PHOTO_RECORDS.record_at(db, photo_entry).get("source")
     photo = None if source is None else photo
@@ -275,7 +285,7 @@ def read_header(db: Connection, number: int) -> SearchResult:
     cursor = db.execute(
         f"SELECT s.*, v.after_showing FROM {WITH_VERSION} WHERE s.number = ?", [number]
     )
-    row = dict(zip((one[0] for one in cursor.description), cursor.fetchone(), strict=True))
+    row = dict(zip((column[0] for column in cursor.description), cursor.fetchone(), strict=True))
     filters = SEARCH_FILTERS.record(db, number)
     as_stored = "number time operator matcher searched shown hit_rate case_number sketch version"
     return SearchResult(
@@ -312,8 +322,8 @@ def leads(db: Connection, search: int) -> list[Lead]:
 
 
 def mark_shown(db: Connection, search: int, operator: str, time: str | None = None) -> None:
-    """Record that `operator` is shown a search's present candidates, unless they have been."""
-    time, photos = time or now(), [one.photo for one in leads(db, search)]
+    """Record that `operator` is being shown a search's present candidates, if that is new."""
+    time, photos = time or now(), [lead.photo for lead in leads(db, search)]
     db.execute("UPDATE searches SET shown = ? WHERE number = ? AND shown IS NULL", (time, search))
     db.execute(
         "INSERT OR IGNORE INTO showings SELECT number, version, ?, ?, ? FROM searches "
@@ -323,20 +333,23 @@ def mark_shown(db: Connection, search: int, operator: str, time: str | None = No
 
 
 def is_a_name(column: str) -> bool:
+    """Whether a column holds people's names."""
     return bool(re.search(r"name|alias|aka", column))
 
 
-def forget_filters(db: Connection, own: set[tuple[str, str]]) -> None:
-    """Blank the filters that ask for one of the erased details in `own`, or for part of a name."""
-    whole = {frozenset(words(value)) for _, value in own}
-    names = [(kind_of(name), set(words(value))) for name, value in own if is_a_name(name)]
+def forget_filters(db: Connection, erased: set[tuple[str, str]]) -> None:
+    """Redact the logged filters that ask for an `erased` detail, or for part of such a name."""
+    whole = {frozenset(words(value)) for _, value in erased}
+    names = [(kind_of(name), set(words(value))) for name, value in erased if is_a_name(name)]
 
     @cache
     def scrubbed(text: str) -> str:
-        one = Filter.parse(text)
-        for asked in (frozenset(words(value)) for value in one.alternatives):
-            if asked in whole or any(kind == one.kind and asked <= name for kind, name in names):
-                return f"{one.name}{one.relation}{REMOVED}"
+        logged = Filter.parse(text)
+        for asked_words in (frozenset(words(value)) for value in logged.alternatives):
+            if asked_words in whole or any(
+                kind == logged.kind and asked_words <= name for kind, name in names
+            ):
+                return f"{logged.name}{logged.relation}{REMOVED}"
         return text
 
     for search, content in db.execute(

@@ -1,4 +1,8 @@
-"""From a query's vector to the best people, with what is worth keeping between searches."""
+"""Finding the people whose photos best match a query's vector.
+
+A large gallery's index proposes a shortlist, which is then scored exactly. Photos that are newer
+than the index, which in a small gallery means all of them, are kept in memory and always scored.
+"""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -23,15 +27,18 @@ from facesketch.gallery.values import VOCABULARIES
 
 T = TypeVar("T")
 
-_SHORTLIST = 350
-_SAMPLE = 1000
-_CACHE_SIZE = 16
+_SHORTLIST = 350  # photos that the index proposes at the least,
+_SHORTLIST_PER_PERSON = 3  # and more for each person who is to be listed
+_SHORTLIST_GROWTH = 4  # the factor by which a shortlist that was too short grows
+_SAMPLE = 1000  # photos whose scores show how the gallery's are spread
+_CACHE_SIZE = 16  # views and filters
 _MAX_RECENT_CHUNKS = 64
+_MOST_UNINDEXED_FACTOR = 3  # times `UNINDEXED`, from which a search first updates the index
 
 
 @dataclass(frozen=True)
 class Matches:
-    """The best people's best photos, in order, and what they were chosen from."""
+    """The best photo of each of the best people, in order, and what they were chosen from."""
 
     photos: np.ndarray
     scores: np.ndarray
@@ -42,7 +49,7 @@ class Matches:
 
 @dataclass(frozen=True)
 class _View:
-    """The gallery through some filters."""
+    """Which photos pass some filters."""
 
     owners: np.ndarray  # for each photo's number, its person, or 0 if it is not to be searched
     filtered: list[FilterCount]
@@ -52,6 +59,8 @@ class _View:
 
 
 class Lookup:
+    """Searches one gallery, and caches its index, its recent vectors and the filters' verdicts."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._lock = Lock()
@@ -71,15 +80,17 @@ class Lookup:
             self.make_index()
 
     def ensure_index(self) -> None:
-        """Before a search: make the index if the gallery is large, and it is lost or far behind."""
+        """Make the index if the gallery is large, and its index is lost or far behind."""
         with self._lock:
             current = self._current_index()
         with self._database.reading() as db:
-            due = _has_photos_after(db, current.last if current else 0, 3 * index.UNINDEXED)
+            last = current.last if current else 0
+            due = _has_photos_after(db, last, _MOST_UNINDEXED_FACTOR * index.UNINDEXED)
         if due:
             self.make_index()
 
     def make_index(self, *, afresh: bool = False) -> None:
+        """Extend the index file, or make it `afresh`. A small gallery's is deleted."""
         folder = self._database.folder
         with self._database.reading() as db:
             if not _has_photos_after(db, 0, index.UNINDEXED):
@@ -99,6 +110,7 @@ class Lookup:
     def find(
         self, db: Connection, query: np.ndarray, top: int, filters: tuple[Filter, ...]
     ) -> Matches:
+        """The `top` people for a unit vector, among those who pass the filters."""
         with self._lock:
             current = self._catch_up(db)
             last = current.last if current else 0
@@ -109,7 +121,7 @@ class Lookup:
         if not (current and view.indexed):
             return Matches(*_best_people(scored, top), len(sample), sample, view.filtered)
 
-        searched, count = len(sample) + view.indexed, _SHORTLIST + 3 * top
+        searched, count = len(sample) + view.indexed, _SHORTLIST + _SHORTLIST_PER_PERSON * top
         thinned = sample[:: max(view.indexed // _SAMPLE, 1)]
         sample = np.concatenate([thinned, view.sample.scores(query)])
         while True:
@@ -123,10 +135,13 @@ class Lookup:
             # listed. It does not when a few people with very many photos fill it.
             if whole or (len(photos) == top and (exact[2] <= scores[-1]).sum() >= count // 2):
                 return Matches(photos, scores, searched, sample, view.filtered)
-            count *= 4
+            count *= _SHORTLIST_GROWTH
 
     def _current_index(self) -> Index | None:
-        """Judged against the newest state of the gallery, which a search's own view may lag."""
+        """The index, loaded again if its file has changed.
+
+        It is checked against the gallery's newest state, which a search's own transaction may lag.
+        """
         with self._database.reading() as db:
             counters = state(db, "epoch"), state(db, "erasures_finished")
             try:
@@ -143,6 +158,7 @@ class Lookup:
         return self._index
 
     def _catch_up(self, db: Connection) -> Index | None:
+        """Bring the caches up to date with `db`, and return the index."""
         current = self._current_index()
         if state(db, "matcher") != self._matcher:
             raise GalleryError("the gallery's matcher changed meanwhile; search again")
@@ -161,8 +177,10 @@ class Lookup:
 
     def _view(self, db: Connection, filters: tuple[Filter, ...], last: int) -> _View:
         owners, filtered = OWNERS.read(db, "photos"), []
-        for one in filters:
-            ruled_out, count = self._cached((one, date.today()), partial(self._apply, db, one))
+        for wanted in filters:
+            ruled_out, count = self._cached(
+                (wanted, date.today()), partial(self._apply, db, wanted)
+            )
             owners[ruled_out.take(owners, mode="clip")] = 0
             filtered.append(count)
         passing = owners[: last + 1] > 0
@@ -226,6 +244,7 @@ def _scored(rows: Rows, query: np.ndarray, owners: np.ndarray) -> tuple[np.ndarr
 
 
 def _best_people(scored: list[tuple[np.ndarray, ...]], top: int) -> tuple[np.ndarray, np.ndarray]:
+    """From several results of `_scored`, each of the `top` people's best photo and its score."""
     if not scored:
         return np.empty(0, np.int64), np.empty(0)
     photos, people, scores = (np.concatenate(parts) for parts in zip(*scored, strict=True))

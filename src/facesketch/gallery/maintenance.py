@@ -20,6 +20,7 @@ from facesketch.gallery.database import (
     remove_leftovers,
     scratch_database,
 )
+from facesketch.gallery.index import UNIT_TOLERANCE
 from facesketch.gallery.schema import state
 from facesketch.gallery.vault import PERSON_IDS
 from facesketch.inputs.images import Encoded, read_image
@@ -88,7 +89,7 @@ def _photo_problems(db: Connection, matcher: Matcher | None) -> Iterator[str]:
             continue
         if picture and kind == people.FACE:
             vector = as_vector(picture.vector or b"")
-            if not abs(np.linalg.norm(vector) - 1) < 0.01:
+            if not abs(np.linalg.norm(vector) - 1) < UNIT_TOLERANCE:
                 yield f"photo {photo} has no sound vector; reenroll makes them all again"
             elif matcher and place % every == 0:
                 afresh = matcher.embed(picture.face(), drawn=False)

@@ -20,14 +20,17 @@ _BATCH = 512  # photos between commits, and so the most work that a kill can los
 
 
 class GalleryMatcher:
-    """Makes sure that vectors only ever meet vectors of the same identity."""
+    """Keeps track of a gallery's matcher, so that vectors of two matchers are never compared.
+
+    `wanted` is the matcher that the user named, if any.
+    """
 
     def __init__(self, database: Database, wanted: Matcher | None) -> None:
         self._database = database
-        self._wanted = self._known = wanted
+        self._wanted = self._known = wanted and wanted.fitted(self._stored_if_any)
 
     def expected(self, db: Connection) -> Matcher:
-        """The matcher that the gallery should use now, whether or not its vectors are of it yet."""
+        """The matcher that the gallery should use now, even if its vectors are an earlier one's."""
         identity = state(db, "matcher")
         if identity is None or not db.execute("SELECT 1 FROM photos").fetchone():
             return self._wanted or builtin_matcher()
@@ -47,8 +50,12 @@ class GalleryMatcher:
             raise GalleryError("damaged (no matcher); restore a backup", self._database.path)
         return successor(matcher_from_bytes(row[0], f"the matcher in {self._database.folder}"))
 
+    def _stored_if_any(self) -> Matcher | None:
+        with self._database.reading() as db:
+            return self._stored(db) if db.execute("SELECT 1 FROM matcher").fetchone() else None
+
     def ready(self, executor: Executor | None = None) -> Matcher:
-        """The matcher that is due, after describing the photos again if they need it."""
+        """The expected matcher, after making the vectors again if they are an earlier one's."""
         with self._database.reading() as db:
             matcher = self.expected(db)
             outdated = state(db, "matcher") not in (None, matcher.identity)
@@ -67,6 +74,7 @@ class GalleryMatcher:
 
         The new vectors wait in a table of their own, so that a rerun carries on.
         """
+        matcher = matcher.fitted()  # before any transaction, since it can take seconds
         with self._database.writing() as db:
             if state(db, "staging") != matcher.identity:
                 db.execute("DELETE FROM staged_vectors")
@@ -101,7 +109,10 @@ class GalleryMatcher:
             self._stage(matcher, batch)
 
     def _stage(self, matcher: Matcher, batch: list[tuple[int, bytes | None]]) -> None:
-        """Only ever at the table's end, as with a vault, and only for photos that still exist."""
+        """Store a batch of new vectors, and empty the batch. Photos that are gone are skipped.
+
+        Rows are only appended, as in a vault, so that a removal can overwrite the one copy.
+        """
         with self._database.writing() as db:
             if state(db, "staging") == matcher.identity:
                 last = _last_staged(db)
@@ -120,7 +131,7 @@ class GalleryMatcher:
 
 
 def adopt(db: Connection, matcher: Matcher) -> None:
-    """Before photos are added. A gallery without photos takes whichever matcher it is given."""
+    """Check the matcher before photos are added. A gallery with none takes any matcher."""
     if state(db, "matcher") != matcher.identity:
         if db.execute("SELECT 1 FROM photos").fetchone():
             check_unchanged(db, matcher)
@@ -135,7 +146,7 @@ def check_unchanged(db: Connection, matcher: Matcher) -> None:
 
 
 def _store_matcher(db: Connection, matcher: Matcher) -> None:
-    """The built-in matcher is not copied, since the gallery follows each release's own."""
+    """Make this the gallery's matcher. The built-in one is not copied: each release has its own."""
     builtin = matcher.identity == builtin_matcher().identity
     db.execute("DELETE FROM matcher")
     if not builtin:

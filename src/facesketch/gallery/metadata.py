@@ -1,4 +1,4 @@
-"""From a table to whom each file shows, in which booking, and what is known of them."""
+"""Matching a table's rows to files, which gives each file its person, booking and details."""
 
 import filecmp
 import os
@@ -56,8 +56,11 @@ class Row:
 
 @dataclass
 class Matched:
-    """A table's rows set against the files.
+    """The result of matching a table to some files.
 
+    claims: each file's rows, one for each person and booking that the table gives it.
+    unmatched: notes on rows that have no file, and on files that have no row.
+    refused: messages about rows and values that could not be used.
     withheld: the files that must not be enrolled, since their row cannot be trusted, and why.
     numbered: the IDs are 1, 2, 3 and so on, so they may be row numbers that every table reuses.
     """
@@ -71,11 +74,14 @@ class Matched:
 
 @dataclass(frozen=True)
 class Metadata:
-    """A CSV or xlsx table with a row for each photo.
+    """A CSV or xlsx table with a row for each photo, and how to read it.
 
-    file_column, person_column, booking_column: by default, the first of the usual names that the
-        table has.
-    dates: "dmy" or "mdy", for birth dates such as 01/02/1990.
+    Give one to `Gallery.enroll` when the table's columns or dates need explaining.
+
+    table: the table's path.
+    file_column, person_column, booking_column: the headers of the columns that hold the file's
+    name, the person's ID and the booking's name. By default the usual headers are looked for.
+    dates: "dmy" or "mdy", which says how to read a birth date such as 01/02/1990.
     """
 
     table: PathLike | Encoded
@@ -85,6 +91,7 @@ class Metadata:
     booking_column: str | None = None
 
     def match(self, files: Sequence[Path]) -> Matched:
+        """Read the table, and find the rows that belong to each of `files`."""
         names = [self.file_column] if self.file_column else FILE_COLUMNS
         table = read_table(self.table, names)
         file_column, matched = table.find(names) or "", Matched(refused=list(table.refused))
@@ -93,8 +100,15 @@ class Metadata:
         long_ids = _rounded_ids(rows.values())
         for number, file in self._files(table.name, written, files, matched).items():
             row = rows[number]
-            ids = (one for one in (row.person, row.booking) if one)
-            if bad := next((one for one in ids if _ROUNDED.fullmatch(one) or one in long_ids), ""):
+            ids = (person_id for person_id in (row.person, row.booking) if person_id)
+            if bad := next(
+                (
+                    person_id
+                    for person_id in ids
+                    if _ROUNDED.fullmatch(person_id) or person_id in long_ids
+                ),
+                "",
+            ):
                 matched.withheld[file] = (
                     f"{table.name}, row {number}: a spreadsheet rounded the ID to {bad}, which "
                     "other people may share; export the table again with that column as text"
@@ -112,7 +126,7 @@ class Metadata:
         booking_column = _column(table, self.booking_column, _BOOKING_COLUMNS)
         person_column = _column(table, self.person_column, _PERSON_COLUMNS)
         person_column = person_column or _subject_column(table, matched)
-        if not _unlike_ids(table, booking_column):
+        if not _values_unlike_ids(table, booking_column):
             person_column = person_column or booking_column
         elif not (person_column or self.booking_column):
             booking_column = ""  # with no IDs, rows that share a booking would be one person
@@ -122,9 +136,11 @@ class Metadata:
             for number, row in table.rows.items()
         }
         used = {file_column, person_column, any(views.values()) and view_column}
-        details = self._details(table, [one for one in table.columns if one not in used], matched)
+        details = self._details(
+            table, [column for column in table.columns if column not in used], matched
+        )
         ids = [row[person_column] for row in table.rows.values() if person_column in row]
-        matched.numbered = _count_up(ids)
+        matched.numbered = _look_like_row_numbers(ids)
         return {
             number: Row(
                 _id(row.get(person_column, "")),
@@ -205,10 +221,12 @@ def _column(table: Table, named: str | None, usual: Sequence[str]) -> str:
             return found
         raise TableError(f"no column {named!r}; it has {', '.join(table.columns)}", table.name)
     headers = {column: " ".join(words(column.replace("#", " no"))) for column in table.columns}
-    return next((c for one in usual for c, name in headers.items() if re.fullmatch(one, name)), "")
+    return next(
+        (c for pattern in usual for c, name in headers.items() if re.fullmatch(pattern, name)), ""
+    )
 
 
-def _unlike_ids(table: Table, column: str) -> list[str]:
+def _values_unlike_ids(table: Table, column: str) -> list[str]:
     """A column's values that are words or dates, which strangers would share."""
     values = (row[column] for row in table.rows.values() if _id(row.get(column, "")))
     dated = re.compile(r"\d+([./-])\d+\1\d+")
@@ -220,8 +238,8 @@ def _unlike_ids(table: Table, column: str) -> list[str]:
 
 
 def _subject_column(table: Table, matched: Matched) -> str:
-    """A column called subject may hold people's IDs, or what each record is about."""
-    if not (others := _unlike_ids(table, "subject")):
+    """The column called subject if it holds IDs, and blank if it holds anything else."""
+    if not (others := _values_unlike_ids(table, "subject")):
         return table.find(["subject"]) or ""
     cause = f"its subject column holds {others[0]!r}, so it was taken as a detail"
     matched.unmatched.append(Message(cause, table.name, Remedy.SUBJECT_IS_ID))
@@ -229,23 +247,24 @@ def _subject_column(table: Table, matched: Matched) -> str:
 
 
 def _id(cell: str) -> str | None:
+    """The ID in a cell, or None for a placeholder such as "unknown", 0 or #N/A."""
     return None if is_unknown(cell) or _NO_ID.fullmatch(cell) else cell
 
 
-def _count_up(ids: list[str]) -> bool:
-    """Whether IDs run 1, 2, 3 down the rows. A header may take the 1, and a program may use 0."""
+def _look_like_row_numbers(ids: list[str]) -> bool:
+    """Whether IDs run 1, 2, 3 down the rows. They may also start from 0 or from 2."""
     return any(ids == list(map(str, range(first, first + len(ids)))) for first in (0, 1, 2))
 
 
 def _rounded_ids(rows: Iterable[Row]) -> set[str]:
-    """A spreadsheet turns a number's digits after the fifteenth into zeros."""
+    """The long IDs, if they all end as a spreadsheet leaves them: with zeros after 15 digits."""
     long = [row.person for row in rows if row.person and re.fullmatch(r"[1-9]\d{15,}", row.person)]
-    rounded = not any(one[_SPREADSHEET_DIGITS:].strip("0") for one in long)
+    rounded = not any(person_id[_SPREADSHEET_DIGITS:].strip("0") for person_id in long)
     return set(long) if rounded and len(long) > 1 else set()
 
 
 def _claim(claims: list[Row], row: Row) -> None:
-    """Rows for one file, person and booking, such as one for each charge, become one."""
+    """Add a row to a file's rows. Those of one person and booking, as for several charges, join."""
     for place, earlier in enumerate(claims):
         if (earlier.person, earlier.booking) == (row.person, row.booking):
             claims[place] = replace(earlier, details=combined([earlier.details, row.details]))

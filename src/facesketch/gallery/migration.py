@@ -116,7 +116,7 @@ def _searches(old: Connection, new: Connection) -> None:
     for filters, edit_of, after_showing, shown, *row in track(
         rows, "Upgrading the log", _count(old, "searches")
     ):
-        search, time, operator, case, *_, beyond = row
+        search, time, operator, case, *_, extrapolated = row
         sketch, top = edit_of or search, _count(old, f"candidates WHERE search = {search}")
         new.execute(
             f"INSERT INTO searches ({same}, case_number, top, details_are_later) "
@@ -125,7 +125,7 @@ def _searches(old: Connection, new: Connection) -> None:
         )
         if listed := json.loads(filters):
             SEARCH_FILTERS.add(new, search, {"filters": listed, "counts": []})
-        marks = _queries(old, new, search, "the query is a photo" in json.loads(beyond))
+        marks = _queries(old, new, search, "the query is a photo" in json.loads(extrapolated))
         lineage.add_hashes(new, sketch, marks)
         version = lineage.add_version(
             new,
@@ -144,7 +144,7 @@ def _searches(old: Connection, new: Connection) -> None:
 
 
 def _queries(old: Connection, new: Connection, search: int, is_photo: bool) -> list[bytes]:
-    """Returns the marks of their files."""
+    """Copy a search's queries, and return the salted hashes of their files."""
     marks = []
     select = "SELECT place, name, hash, framed, original FROM queries WHERE search = ?"
     for place, name, digest, framed, original in old.execute(select, [search]):
@@ -175,7 +175,10 @@ def _candidates(old: Connection, new: Connection, search: int, sketch: int, vers
 def _as_shown(
     db: Connection, person: int, photo: int, shown_id: str, source: str
 ) -> tuple[int, str, int, int]:
-    """A candidate's entries. Where its ID or source has changed since, an earlier one is added."""
+    """The vault entries for a logged candidate, with the ID and the path that the search showed.
+
+    If either has changed since, an entry with the old value is added before the present one.
+    """
     if not db.execute("SELECT 1 FROM photos WHERE number = ?", [photo]).fetchone():
         nothing = StoredPicture(b"", {})
         changes.add_photo(db, person, people.REPLACED, source, b"", nothing, number=photo)
@@ -198,6 +201,7 @@ def _as_shown(
 
 
 def _compare_counts(old: Connection, new: Connection) -> None:
+    """Raise DatabaseError unless the new database has as many of everything as the old."""
     same = ("people", "vectors", "removed", "searches", "queries", "candidates")
     for before, after in {
         **{table: table for table in same},

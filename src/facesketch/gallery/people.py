@@ -22,19 +22,26 @@ REPLACED = "replaced"  # format 1 kept only the file name of a photo that anothe
 
 @dataclass(frozen=True)
 class Photo:
-    """kind: "face", or for an attachment what it shows, such as "profile" or "tattoo"."""
+    """A picture in the gallery.
 
-    number: int  # for `Gallery.portrait`
+    number: what `Gallery.portrait`, `move`, `accept` and `remove` know it by.
+    source: the path or the name of the file that it came from.
+    kind: "face", or what an attachment shows, such as "profile" or "tattoo".
+    """
+
+    number: int
     source: str
     kind: str = FACE
 
 
 @dataclass(frozen=True)
 class Booking:
-    """One arrest or sitting: its photos, and the details that its row gave.
+    """The photos and details of one person from one occasion, such as an arrest.
 
-    name: as the table gave it, or else the number after a #, as in "#12".
-    held: why it waits for a decision, or blank. Until then it is not searched or filtered on.
+    name: the name that the table gave it, or else its number, as in "#12".
+    photos: its faces, which are searched.
+    attachments: its profiles, tattoos and the like, which are not.
+    held: why it waits for a decision, or else blank. A held booking is not searched or filtered on.
     """
 
     number: int
@@ -47,9 +54,14 @@ class Booking:
 
 @dataclass(frozen=True)
 class Person:
-    """`details` and `photos` are those that searches use. `corrections` stand above the bookings.
+    """A person in the gallery, with everything that is recorded of them.
 
-    earlier_ids: IDs from before a renaming or a merge, which still lead an enrolment here.
+    details: those of their bookings, with the corrections applied. Differing values are joined by "
+        | ".
+    photos: the faces that are searched, which leaves out those of held bookings.
+    corrections: the details that were set with `Gallery.update`.
+    earlier_ids: their IDs from before a renaming or a merge, which still lead an enrolment to them.
+    number: a key that stays the same whatever becomes of their ID, and holds nothing personal.
     """
 
     id: str
@@ -58,11 +70,11 @@ class Person:
     bookings: list[Booking]
     corrections: Details
     earlier_ids: list[str]
-    number: int  # it never changes, and holds nothing personal
+    number: int
 
 
 def resolve(db: Connection, person: str) -> int | None:
-    """The person who has this ID, or who had it last."""
+    """The number of the person who has this ID, or who had it before a renaming or a merge."""
     row = db.execute(
         "SELECT person FROM id_marks WHERE mark = ?", [salted_hash(db, person)]
     ).fetchone()
@@ -74,7 +86,7 @@ def id_of(db: Connection, person: int) -> str:
 
 
 def with_id(db: Connection, person: str) -> int | None:
-    """The person who has this ID now."""
+    """The number of the person who has this ID now."""
     number = resolve(db, person)
     return number if number and id_of(db, number) == printable(person) else None
 
@@ -93,8 +105,10 @@ def number_of(db: Connection, person: str) -> int:
     person = str(person)  # a caller's table may hold the ID "1042" as an integer
     if number := with_id(db, person):
         return number
-    now = resolve(db, person)
-    remedy = f"it is now {id_of(db, now)!r}" if now else "list the gallery to see its IDs"
+    successor = resolve(db, person)
+    remedy = (
+        f"it is now {id_of(db, successor)!r}" if successor else "list the gallery to see its IDs"
+    )
     raise NotFoundError(f"nobody has the ID {person!r}; {remedy}")
 
 
@@ -132,7 +146,10 @@ def booking_name_hash(db: Connection, name: str) -> bytes:
 
 
 def bookings_named(db: Connection, name: str, among: list[int]) -> list[int]:
-    """The bookings of one person that have this name, looking only `among` people if given any."""
+    """The numbers of the bookings with this name, which must all be one person's.
+
+    If `among` lists any people, only their bookings count.
+    """
     name = clean_text(name)
     select = "SELECT number, person FROM bookings WHERE {} = ?"
     rows = db.execute(select.format("name_mark"), [booking_name_hash(db, name)]).fetchall()
@@ -182,7 +199,7 @@ def describe(db: Connection, person: int) -> Person:
 
 
 def matching(db: Connection, find: str, after: str = "", limit: int = -1) -> list[int]:
-    """People in order of ID, from after the ID `after`, who have every word of `find`."""
+    """The numbers of the people who have every word of `find`, in order of ID from `after` on."""
     # Erased entries are zeros, so they sort before every ID.
     arguments: list[bytes | int] = [clean_text(after).encode() or b"\x01"]
     condition = "content > ?"

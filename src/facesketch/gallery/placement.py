@@ -1,4 +1,4 @@
-"""Carrying out a plan: putting a picture under its person and its booking, or holding it."""
+"""Carrying out the plan for a picture: storing it under its person and booking, or holding it."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -33,13 +33,16 @@ class Outcome:
 
 
 class Placer:
+    """Writes one enrolment's pictures into the gallery, inside the caller's transactions."""
+
     def __init__(self, planner: Planner, screener: Screener, author: Author) -> None:
         self.planner, self.screener, self.author = planner, screener, author
         self.touched: set[int] = set()  # the people to refresh
-        self._bookings: dict[Hashable, int] = {}  # of each sitting met so far
-        self._met: set[int] = set()  # the bookings that a row of this run has spoken for
+        self._bookings: dict[Hashable, int] = {}  # by `Entry.booking_key`
+        self._amended: set[int] = set()  # the bookings that have had a row in this run
 
     def place(self, db: Connection, entry: Entry, picture: StoredPicture | None) -> Outcome:
+        """Do what the planner says for an entry. `picture` is None if its file was not needed."""
         plan, source = self.planner.plan(db, entry), entry.source
         if plan.action == "bar":
             return Outcome(source, "removed", message=plan.why)
@@ -59,16 +62,17 @@ class Placer:
         return self._add(db, entry, picture)
 
     def booking_of(self, db: Connection, entry: Entry) -> int | None:
-        """The booking that an earlier picture of the same sitting is in."""
+        """The booking that an earlier entry with the same `booking_key` went into."""
         select = "SELECT number FROM bookings WHERE number = ?"
         row = db.execute(select, [self._bookings.get(entry.booking_key)]).fetchone()
         return row[0] if row else None
 
     def _keep(self, db: Connection, entry: Entry, existing: EnrolledPhoto) -> Outcome:
+        """For a file that is enrolled already, take over any change to its row or its path."""
         status = "unchanged"
         # The row of a photo that a user gave to somebody else does not describe that person.
-        its_row = not entry.person or people.resolve(db, entry.person) == existing.person
-        if its_row or not existing.placed_by_hand:
+        is_own_row = not entry.person or people.resolve(db, entry.person) == existing.person
+        if is_own_row or not existing.placed_by_hand:
             self._bookings.setdefault(entry.booking_key, existing.booking)
             # A copy in another delivery may tell of a later day, so its row only adds.
             if self._amend(db, existing.booking, entry, add=existing.source != entry.source):
@@ -80,28 +84,29 @@ class Placer:
             self.touched.add(existing.person)
         if people.id_of(db, existing.person).startswith(existing.source) and status == "moved":
             self._follow_file(db, existing.person, entry.source, entry.digest)
-        said = ""
+        remark = ""
         if (
             entry.person
-            and not its_row
+            and not is_own_row
             and existing.claim != (claim := salted_hash(db, entry.person))
         ):
             db.execute("UPDATE photos SET claim_mark = ? WHERE number = ?", (claim, existing.photo))
-            said = f"it stays under the ID that it has; if {entry.person} is right, rename that"
-        return self._outcome(db, entry, status, existing.photo, said)
+            remark = f"it stays under the ID that it has; if {entry.person} is right, rename that"
+        return self._outcome(db, entry, status, existing.photo, remark)
 
     def _follow_file(self, db: Connection, person: int, path: str, digest: bytes) -> None:
-        """An ID that is a path goes with the file, or it would come to name another photo."""
+        """If a person's ID is only their photo's path, rename them to the file's new path."""
         if people.is_unnamed(db, person):
             before = version_of(db, person)
             changes.rename(db, person, self._path_id(db, path, digest), unnamed=True)
             self.author.record(db, "renamed", person, other=before)
 
     def _path_id(self, db: Connection, path: str, digest: bytes) -> str:
+        """An unused ID for a photo that has none: its path, with part of its hash if need be."""
         holder = people.resolve(db, path)
         if holder and people.is_unnamed(db, holder):
             # Two files that swapped names: the other is about to get its own new path.
-            photos = (one for one in photos_where(db, "person", holder) if one.source == path)
+            photos = (photo for photo in photos_where(db, "person", holder) if photo.source == path)
             if any(map(self.planner.other_path_of, photos)):
                 changes.rename(db, holder, f"{path} ({holder})", unnamed=True)
                 self.touched.add(holder)
@@ -111,10 +116,14 @@ class Placer:
         return free
 
     def _amend(self, db: Connection, booking: int, entry: Entry, *, add: bool = False) -> bool:
-        """A booking's own row, read again with other values, is that row corrected."""
+        """Apply the entry's row to a booking, and return whether that changed anything.
+
+        The row replaces differing values, as a corrected table should. It only adds to them with
+        `add`, for the booking's second row in one run, and for details that came from format 1.
+        """
         record = BOOKING_RECORDS.record(db, booking)
-        add = add or booking in self._met or record.get("inherited", False)
-        self._met.add(booking)
+        add = add or booking in self._amended or record.get("inherited", False)
+        self._amended.add(booking)
         if adds_nothing(entry.details, details := record["details"]):
             return False
         details = combined([details, entry.details]) if add else details | entry.details
@@ -124,7 +133,7 @@ class Placer:
     def _redo(
         self, db: Connection, entry: Entry, existing: EnrolledPhoto, picture: StoredPicture
     ) -> Outcome:
-        """Naming the face or the eyes is how a user corrects a photo that is already enrolled."""
+        """Replace an enrolled photo's face with the one that the user has now pointed out."""
         photo = changes.add_photo(db, existing.booking, FACE, entry.source, entry.digest, picture)
         same = "UPDATE photos SET claim_mark = ?, placed_by_hand = ? WHERE number = ?"
         db.execute(same, (existing.claim, existing.placed_by_hand, photo))
@@ -147,11 +156,11 @@ class Placer:
             and joins_another
             and self.screener.mismatch(db, entry, picture, person).holds
         ):
-            return self._add(db, entry, picture)  # a copy is held, and the twin stays meanwhile
+            return self._add(db, entry, picture)  # hold a copy, and leave the original
         before, was = version_of(db, existing.person), people.id_of(db, existing.person)
         misfiled = person != existing.person and not people.is_unnamed(db, existing.person)
         person = person or changes.add_person(db, given)
-        booking, photos = self._carry(db, entry, existing, person, misfiled)
+        booking, photos = self._move_to(db, entry, existing, person, misfiled)
         claim = "UPDATE photos SET claim_mark = ? WHERE number = ?"
         db.executemany(claim, [(salted_hash(db, given), photo) for photo in photos])
         if existing.source != entry.source and self.planner.has_moved(existing, entry):
@@ -160,20 +169,21 @@ class Placer:
         self.author.record(
             db, "regrouped", person, other=before, booking=booking, photo=existing.photo
         )
-        said = f"moved from {was} to {given}" if misfiled else ""
-        return self._outcome(db, entry, "regrouped", existing.photo, said)
+        remark = f"moved from {was} to {given}" if misfiled else ""
+        return self._outcome(db, entry, "regrouped", existing.photo, remark)
 
-    def _carry(
+    def _move_to(
         self, db: Connection, entry: Entry, existing: EnrolledPhoto, person: int, misfiled: bool
     ) -> tuple[int, list[int]]:
-        """Move the twin's whole booking if all its faces are going, or else the twin alone.
+        """Move the existing photo's whole booking if all its faces are going, or else it alone.
 
-        Returns the new booking and the photos that moved. A `misfiled` photo's old row is dropped.
+        Returns the new booking and the photos that moved. If the photo was `misfiled` under
+        somebody else, its old row is dropped.
         """
         together = photos_where(db, "booking", existing.booking)
-        faces = [one for one in together if one.kind == FACE]
-        whole = all(entry.booking_key in self.planner.booking_keys_of(one) for one in faces)
-        if whole and not self.booking_of(db, entry):
+        faces = [photo for photo in together if photo.kind == FACE]
+        all_move = all(entry.booking_key in self.planner.booking_keys_of(photo) for photo in faces)
+        if all_move and not self.booking_of(db, entry):
             booking = self._bookings[entry.booking_key] = existing.booking
             changes.move_booking(db, booking, person)
             if misfiled and entry.details:
@@ -181,7 +191,7 @@ class Placer:
             if entry.booking:
                 changes.name_booking(db, booking, entry.booking)
             self._amend(db, booking, entry)
-            return booking, [one.photo for one in together]
+            return booking, [photo.photo for photo in together]
         booking = self._booking_for(db, entry, person, joins=True)
         if len(together) == 1:
             changes.absorb_booking(db, existing.booking, booking, keep_details=not misfiled)
@@ -190,11 +200,12 @@ class Placer:
         return booking, [existing.photo]
 
     def _add(self, db: Connection, entry: Entry, picture: StoredPicture) -> Outcome:
-        booking_key = self.booking_of(db, entry)
+        """Store a new picture. Its booking is held if it does not fit the person."""
+        companions = self.booking_of(db, entry)  # the booking of the pictures that came with it
         if entry.person:
             person = people.resolve(db, entry.person)
-        elif booking_key:
-            person = people.owner_of(db, booking_key)
+        elif companions:
+            person = people.owner_of(db, companions)
         else:
             person = self.screener.previous_person_at_path(db, entry, picture)
         if not (person or entry.person or picture.vector):
@@ -204,32 +215,36 @@ class Placer:
         if not person:
             name = entry.person or self._path_id(db, entry.source, entry.digest)
             person = changes.add_person(db, name, unnamed=not entry.person)
-        if mismatch.holds and not (booking_key and people.describe_booking(db, booking_key).held):
+        if mismatch.holds and not (companions and people.describe_booking(db, companions).held):
             booking = changes.add_booking(db, person, entry.booking, entry.details)
-            changes.set_held(db, booking, mismatch.said)
+            changes.set_held(db, booking, mismatch.reason)
             self._bookings.setdefault(entry.booking_key, booking)
         else:
-            booking = self._booking_for(db, entry, person, joins=not mismatch.said)
+            booking = self._booking_for(db, entry, person, joins=not mismatch.reason)
         same_file = photos_where(db, "file_mark", salted_hash(db, entry.digest))
         kind = FACE if picture.vector else entry.view
         photo = changes.add_photo(
             db, booking, kind, entry.source, entry.digest, picture, claim=entry.person
         )
-        said = [mismatch.said] if mismatch.said else []
+        remarks = [mismatch.reason] if mismatch.reason else []
         if other := next(
             (existing.person for existing in same_file if existing.person != person), None
         ):
-            ids = (people.id_of(db, one) for one in (person, other))
-            said.append("that is one photo under two people, {} and {}".format(*ids))
+            ids = (people.id_of(db, owner) for owner in (person, other))
+            remarks.append("that is one photo under two people, {} and {}".format(*ids))
         outcome = self._outcome(db, entry, "enrolled" if picture.vector else "attached", photo)
         self._record(db, outcome.status, booking, photo)
-        if said and outcome.status != "held":
-            note = f"{entry.source}: enrolled under {outcome.id}, but {'; '.join(said)}"
+        if remarks and outcome.status != "held":
+            note = f"{entry.source}: enrolled under {outcome.id}, but {'; '.join(remarks)}"
             outcome = replace(outcome, message=note)
         return outcome
 
     def _booking_for(self, db: Connection, entry: Entry, person: int, *, joins: bool) -> int:
-        """The booking of the entry's sitting; or one of its name, if it `joins`; or a new one."""
+        """The booking for an entry, which is made if need be.
+
+        It is that of the pictures that the entry came with. Failing that, if the entry `joins`, it
+        is the person's booking of the same name.
+        """
         booking = self.booking_of(db, entry)
         if booking and people.owner_of(db, booking) != person:
             booking = None
@@ -250,10 +265,10 @@ class Placer:
         self.author.record(db, action, person, booking=booking, photo=photo)
 
     def _outcome(
-        self, db: Connection, entry: Entry, status: str, photo: int, said: str = ""
+        self, db: Connection, entry: Entry, status: str, photo: int, remark: str = ""
     ) -> Outcome:
         booking = people.booking_of(db, photo)
         person = people.id_of(db, people.owner_of(db, booking))
         if why := BOOKING_RECORDS.record(db, booking).get("held"):
-            status, said = "held", f"held as photo {photo} for the ID {person}, since {why}"
-        return Outcome(entry.source, status, person, said and f"{entry.source}: {said}", photo)
+            status, remark = "held", f"held as photo {photo} for the ID {person}, since {why}"
+        return Outcome(entry.source, status, person, remark and f"{entry.source}: {remark}", photo)

@@ -1,4 +1,4 @@
-"""What to do with a picture, given what the gallery already has of the same file."""
+"""Deciding what to do with a picture, given what the gallery already has of the same file."""
 
 import hashlib
 import os
@@ -19,7 +19,13 @@ from facesketch.gallery.vault import BOOKING_RECORDS, PHOTO_RECORDS, salted_hash
 
 @dataclass(frozen=True)
 class EnrolledPhoto:
-    """A photo in the gallery. `claim` stands for the ID that it came under."""
+    """A photo's row, with the columns of its booking that enrolment needs.
+
+    file_mark: the salted hash of its file.
+    claim: the salted hash of the ID that it was enrolled under, which a correction may have
+        changed.
+    placed_by_hand: a user gave it to this person, so no table may move it.
+    """
 
     photo: int
     booking: int
@@ -62,7 +68,10 @@ class Plan:
 
 
 class Planner:
-    """Plans each entry in the light of all that the run says, since a swap involves two."""
+    """Plans each entry with the whole run in view, since swapping two IDs involves two entries.
+
+    With `redo`, the user has pointed out a face, which replaces that of an enrolled photo.
+    """
 
     def __init__(self, db: Connection, entries: Sequence[Entry], redo: bool, readmit: bool) -> None:
         self._redo, self._readmit = redo, readmit
@@ -107,7 +116,7 @@ class Planner:
         return Plan("add")
 
     def _is_own(self, db: Connection, entry: Entry, existing: EnrolledPhoto) -> bool:
-        """Whether the twin is where this entry would put it, or where a user put it instead."""
+        """Whether the existing photo is where this entry would put it, or where a user moved it."""
         record = BOOKING_RECORDS.record(db, existing.booking)
         if entry.person:
             person = people.resolve(db, entry.person)
@@ -120,9 +129,9 @@ class Planner:
         return existing.source == entry.source or not conflicts(entry.details, [record["details"]])
 
     def new_claimant(self, db: Connection, photo: EnrolledPhoto) -> Entry | None:
-        """The entry that takes a photo from its present person, as a corrected table does."""
+        """The entry, if any, that takes a photo from its person, as a corrected table does."""
         claimants = [entry for entry in self._by_file.get(photo.file_mark, []) if entry.person]
-        if photo.placed_by_hand or any(self._is_own(db, one, photo) for one in claimants):
+        if photo.placed_by_hand or any(self._is_own(db, claimant, photo) for claimant in claimants):
             return None
         for entry in claimants:
             if people.is_unnamed(db, photo.person):
@@ -141,7 +150,7 @@ class Planner:
         return {entry.booking_key for entry in self._by_file.get(photo.file_mark, [])}
 
     def has_moved(self, existing: EnrolledPhoto, entry: Entry) -> bool:
-        """Whether the entry's file is no longer at the twin's path."""
+        """Whether the entry's file is no longer at the path that the existing photo came from."""
         # A byte of a name that is not UTF-8 is stored as its escape.
         old = Path(re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda m: chr(int(m[1], 16)), existing.source))
         if not (isinstance(entry.file, Path) and entry.part is None and old.is_absolute()):
@@ -159,7 +168,10 @@ class Planner:
         return next((e.source for e in entries if self.has_moved(photo, e)), None)
 
     def removal_hashes(self, db: Connection, entry: Entry) -> list[bytes]:
-        """What a removal would have left of this entry. A path is never barred: it gets reused."""
+        """The hashes under which a removal would have blocked this entry.
+
+        A path is never among them, since paths get reused.
+        """
         removal_hashes = [salted_hash(db, entry.digest)]
         if entry.person:
             removal_hashes.append(salted_hash(db, entry.person))
@@ -168,6 +180,7 @@ class Planner:
         return removal_hashes
 
     def _why_blocked(self, db: Connection, entry: Entry) -> str:
+        """The message for an entry that an earlier removal keeps out, or else blank."""
         blocked = erasure.blocked_hashes(db, self.removal_hashes(db, entry))
         # Somebody who is in the gallery under that ID was let in by a user.
         if entry.person and people.with_id(db, entry.person):

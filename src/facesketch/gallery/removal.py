@@ -29,7 +29,13 @@ _MOST_PEOPLE = 20  # who may be listed for their likeness to one photo
 
 @dataclass(frozen=True)
 class Related:
-    """An enrolled `photo` under the ID `id`, or else the query of a logged `search`."""
+    """A photo or a logged query that may show somebody who is being removed.
+
+    why: "the same file" or "a like face".
+    score: its highest score against one of the removed photos.
+    photo, id: an enrolled photo's number, and the ID that it is under. They are None for a query.
+    search: the number of the search that holds the query. It is None for a photo.
+    """
 
     why: str
     score: float
@@ -40,14 +46,23 @@ class Related:
 
 @dataclass(frozen=True)
 class Removal:
-    """`receipt` is None for a dry run. `related` may be theirs too, and is still in the gallery."""
+    """The result of `Gallery.remove`.
+
+    receipt: proof of the removal, or None after a dry run.
+    related: what else may belong to the same person, and is still in the gallery.
+    counts: how many "people", "bookings", "photos" and "queries" were erased, or would be.
+    """
 
     receipt: Receipt | None
     related: list[Related]
+    counts: dict[str, int]
 
 
 def store_query_vector(db: Connection, query: int, matcher: Matcher, vector: np.ndarray) -> None:
-    """Keep the vector of a query that is a photo, behind the identity of its matcher."""
+    """If a query is a photo, store its vector, prefixed with the identity of its matcher.
+
+    A removal compares these with the removed person's photos.
+    """
     if db.execute("SELECT 1 FROM queries WHERE number = ? AND is_photo", [query]).fetchone():
         QUERY_VECTORS.replace(db, query, matcher.identity.encode() + as_stored(vector))
 
@@ -140,6 +155,7 @@ def remove(
     related_too: bool,
     dry_run: bool,
 ) -> Removal:
+    """List what is related to the targets, and erase them. `Gallery.remove` has the details."""
     try:
         matcher = matchers.ready()
         describe_queries(database, matcher)
@@ -150,18 +166,18 @@ def remove(
         matcher = None
     with database.reading() as db:
         related = find_related(db, lookup, matcher, targets)
+    with database.dry_run_writing() if dry_run else database.writing() as db:
+        for item in related if related_too else []:
+            targets.photos += [item.photo] if item.photo else []
+            targets.queries += log.queries_and_edits(db, item.search) if item.search else []
+        eraser = erasure.Eraser(db)
+        receipt = eraser.run(targets, author)
     if dry_run:
-        return Removal(None, related)
-    with database.writing() as db:
-        while related_too and related:
-            one = related.pop()
-            targets.photos += [one.photo] if one.photo else []
-            targets.queries += log.queries_and_edits(db, one.search) if one.search else []
-        receipt = erasure.Eraser(db).run(targets, author)
+        return Removal(None, related, dict(eraser.counts))
     try:
         erasure.finish(database)
     except (GalleryError, OSError) as error:
         raise GalleryError(
             f"removed, but not yet erased from disk ({error}); opening it again finishes that"
         ) from error
-    return Removal(receipt, related)
+    return Removal(receipt, [] if related_too else related, dict(eraser.counts))

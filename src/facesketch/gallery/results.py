@@ -21,11 +21,15 @@ STANDS_OUT = 0.05  # the chance below which a candidate stands out
 
 @dataclass(frozen=True)
 class Candidate:
-    """A person as the search showed them, but for whatever has been erased since.
+    """One person in a search's result, as they were when it was run.
 
-    `source` and `photo` are None once the photo is erased, and `id` too once the person is.
-    chance: how often the best of the unrelated faces would score as high, in a search of as many.
-    shortlisted: they are now on the shortlist of the search's case, or else of its sketch.
+    rank: their place in the list, from 1.
+    id: their ID, or None once they have been removed.
+    source, photo: the path and the number of their best photo, or None once it has been removed.
+    score: the cosine between that photo's vector and the query's.
+    chance: how often the best of the unrelated faces would score as high in a search of as many
+        photos, from 0 to 1.
+    shortlisted: whether they are now on the shortlist of the search's case.
     """
 
     rank: int
@@ -40,7 +44,11 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Query:
-    """A file that was searched with. `kind` is "sketch" or "photo", or None once it is erased."""
+    """A file that was searched with.
+
+    sha256: the hash of the file's bytes, in hexadecimal.
+    kind: "sketch" or "photo", or None once it has been removed.
+    """
 
     name: str
     sha256: str
@@ -49,7 +57,11 @@ class Query:
 
 @dataclass(frozen=True)
 class FilterCount:
-    """How many people a filter ruled out, and how many it let through with no readable value."""
+    """What one filter did, counted over everybody in the gallery.
+
+    excluded: how many people it ruled out.
+    unread: how many it let through because their value is missing or could not be read.
+    """
 
     filter: str
     excluded: int
@@ -65,9 +77,10 @@ class FilterCount:
 
 @dataclass(frozen=True)
 class MissRates:
-    """How often the matcher's trials missed the right person, among a gallery of `photos`.
+    """How often the matcher missed the right person in its trials.
 
-    missed: pairs of a list's length, and the share of the trials in which it lacked them.
+    photos: the size of the gallery in those trials.
+    missed: pairs of a list's length, and the share of trials in which such a list lacked them.
     """
 
     photos: int
@@ -81,7 +94,13 @@ class MissRates:
 
 @dataclass(frozen=True)
 class Ranking:
-    """A search before it is logged. `scored` holds (photo, score, chance), the best first."""
+    """The outcome of a search, before it is logged.
+
+    vectors: one for each query.
+    scored: each candidate's photo number, score and chance, the best first.
+
+    The other fields are as in `SearchResult`.
+    """
 
     matcher: Matcher
     vectors: list[np.ndarray]
@@ -97,18 +116,26 @@ class Ranking:
 
 @dataclass(frozen=True)
 class SearchResult:
-    """One logged search. Iterate or index it for the candidates.
+    """One logged search. Iterate over it, or index it, for its candidates in order of rank.
 
-    searched: the photos that passed the filters.
-    extrapolated: the ways in which this search lies beyond where `chance` was measured.
-    sketch, version: what was searched. A sketch has the number of its first search.
-    edit_of: the sketch again, if the version is not its original.
-    sitting: it stands for a sitting with a witness, and holds the last ranking that was shown.
-    after_showing: the sketch was edited after candidates had been shown.
-    filtered: what each filter did, counted over everybody in the gallery.
-    details_are_later: it was logged in format 1, which did not keep the details that it showed.
+    number: its number in the log.
+    time, shown: when it was run, and when its candidates were first shown, in ISO 8601 and UTC.
+        `shown` is None until then.
+    case, case_number: the case that it is filed in, or blank and None.
+    matcher, software: the matcher's description and identity, and the version of facesketch.
+    filters, hidden, top: the filters, the regions left out and the length of list that were asked
+        for.
+    filtered: what each filter did.
+    searched: how many photos passed the filters.
+    extrapolated: each way in which this search differs from those that `chance` was measured on.
+    sketch, version: what was searched with. A sketch has the number of its first search.
+    edit_of: the sketch's number again if the version is an edit, and otherwise None.
+    after_showing: whether that version was made after candidates had been shown.
+    sitting: whether this is a sitting with a witness. If so, it holds the last ranking shown.
+    details_are_later: whether the candidates' details date from the gallery's upgrade from format
+        1, which did not keep those that a search showed.
     hit_rate: how often a list this long, among as many photos, held the right person's photo from
-        another day when the matcher was calibrated; None where that was not measured.
+        another day in the matcher's trials. It is None where that was not measured.
     """
 
     number: int
@@ -147,10 +174,12 @@ class SearchResult:
 
     @property
     def stands_out(self) -> bool:
+        """Whether the first candidate's `chance` is under 5%."""
         return bool(self.candidates) and self.candidates[0].chance < STANDS_OUT
 
     @property
     def miss_caution(self) -> str:
+        """A sentence on how often such a search misses the right person, or else blank."""
         if self.hit_rate is None or self.hit_rate == 1 or not self.candidates:
             return ""
         return (
@@ -160,7 +189,7 @@ class SearchResult:
 
     @property
     def cautions(self) -> list[str]:
-        """What a reader of this result must be told."""
+        """The sentences that must be shown with the candidates."""
         lines = []
         if not self.candidates:
             lines.append("Nobody passed the filters." if self.filters else "The gallery is empty.")
@@ -172,17 +201,17 @@ class SearchResult:
             lines.append(self.miss_caution)
         if self.after_showing:
             lines.append(AFTER_SHOWING)
-        if self.details_are_later and any(one.details for one in self.candidates):
+        if self.details_are_later and any(candidate.details for candidate in self.candidates):
             lines.append(
                 "The details are from when the gallery was upgraded, not from when it was searched."
             )
         return [*lines, *map(str, self.filtered), NOTICE]
 
     def to_json(self) -> dict[str, Any]:
-        """Without the candidates, until they have been shown."""
-        said = {"stands_out": self.stands_out, "cautions": self.cautions, "notice": NOTICE}
+        """The search as `search --json` prints it. Candidates that nobody has seen are left out."""
+        summary = {"stands_out": self.stands_out, "cautions": self.cautions, "notice": NOTICE}
         withheld: dict[str, Any] = {"candidates": None, "stands_out": None, "cautions": []}
-        return {**asdict(self), **said, **({} if self.shown else withheld)}
+        return {**asdict(self), **summary, **({} if self.shown else withheld)}
 
 
 def format_chance(chance: float) -> str:

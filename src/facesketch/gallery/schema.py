@@ -1,7 +1,11 @@
-"""The tables of a gallery's database, and its few loose values.
+"""The tables of a gallery's database, and the named values in its table `state`.
 
-Ordinary tables hold only numbers and salted hashes. Everything personal lies in a vault, where it
-can be overwritten in place; `vault.py` says why.
+Ordinary tables hold only numbers and salted hashes. A column named `mark` or `..._mark` holds the
+`vault.salted_hash` of something. Everything personal is in a vault, where it can be overwritten in
+place, and `vault.py` says why.
+
+The column `searches.beyond` holds `SearchResult.extrapolated`, and `terms` counts the uses of each
+distinct value of a detail.
 """
 
 import secrets
@@ -133,7 +137,7 @@ def create(db: Connection) -> None:
     statements = _TABLES.split(";") + [
         VECTOR_TABLE.format(name) for name in ("vectors", "staged_vectors")
     ]
-    for statement in statements + [one for vault in VAULTS for one in vault.definition()]:
+    for statement in statements + [sql for vault in VAULTS for sql in vault.definition()]:
         db.execute(statement)
     for name, value in {**_FIRST_STATE, "salt": secrets.token_bytes(16)}.items():
         set_state(db, name, value)
@@ -152,4 +156,5 @@ def set_state(db: Connection, name: str, value: Any) -> None:
 
 
 def bump(db: Connection, *names: str) -> None:
+    """Add one to each of these counters."""
     db.executemany("UPDATE state SET value = value + 1 WHERE name = ?", zip(names))

@@ -34,7 +34,7 @@ _LIST_LENGTHS = (1, 10, 50)  # for which the miss rates are kept, beside the sea
 
 @dataclass(frozen=True)
 class SearchOptions:
-    """What is asked of a search, whatever its query. `Gallery.search` explains each."""
+    """The settings of a search, apart from its query. `Gallery.search` explains each."""
 
     top: int
     filters: tuple[Filter, ...]
@@ -49,7 +49,11 @@ class SearchOptions:
 
 @dataclass(frozen=True)
 class Probe:
-    """A face to search with. `eyes` are those in the file to which a box to leave out refers."""
+    """A face to search with.
+
+    drawn: whether it is a sketch.
+    eyes: 2×2, the eyes in the pixels of the query's file, to which a box to leave out refers.
+    """
 
     face: Face
     drawn: bool
@@ -70,23 +74,28 @@ class Probe:
 def probes_of(
     query: FaceLike | Sequence[FaceLike], choice: Choice, kind: str | None
 ) -> list[Probe]:
+    """Read a query or a list of them, and find the one face in each."""
     sources: list[Any] = list(query) if isinstance(query, list | tuple) else [query]
     if not sources or kind not in (None, "sketch", "photo"):
         raise SettingsError("a search needs a query, whose kind is sketch or photo")
-    files = [fetch(one) if isinstance(one, str | os.PathLike) else one for one in sources]
+    files = [fetch(item) if isinstance(item, str | os.PathLike) else item for item in sources]
     # A file's bytes are logged as they came, since they may carry the label of a saved sketch.
-    files = [Encoded("image", one) if isinstance(one, bytes) else one for one in files]
+    files = [Encoded("image", file) if isinstance(file, bytes) else file for file in files]
     faces = map(choice.for_images(len(files)).only, files)
-    probes = [Probe(one, kind == "sketch" if kind else one.is_sketch, one.eyes) for one in faces]
+    probes = [
+        Probe(face, kind == "sketch" if kind else face.is_sketch, face.eyes) for face in faces
+    ]
     for probe in probes:
         _ = probe.logged  # encoded now, so that no other writer has to wait for it
     return probes
 
 
 def hidden_pixels(hide: Sequence[str], eyes: np.ndarray) -> np.ndarray | None:
-    """The frame's pixels in the regions `hide`, for a query whose file has these `eyes`."""
-    in_file = [one for one in hide if one not in REGIONS and not one.startswith(IN_FRAME)]
-    in_frame = [one.removeprefix(IN_FRAME) for one in hide if one not in in_file]
+    """A 250×200 mask of the regions `hide`, or None. `eyes` are in the query file's pixels."""
+    in_file = [
+        region for region in hide if region not in REGIONS and not region.startswith(IN_FRAME)
+    ]
+    in_frame = [region.removeprefix(IN_FRAME) for region in hide if region not in in_file]
     masks = [
         hidden_mask(regions, Face(np.empty((0, 0)), own))
         for regions, own in ((in_file, eyes), (in_frame, EYES))
@@ -102,7 +111,8 @@ def rank(
     probes: Sequence[Probe],
     options: SearchOptions,
 ) -> Ranking:
-    drawn = [one.drawn for one in probes]
+    """Embed the queries, look up their mean vector, and give each score its chance."""
+    drawn = [probe.drawn for probe in probes]
     vectors = [matcher.embed(p.face, p.drawn, hidden_pixels(options.hide, p.eyes)) for p in probes]
     query = unit(np.mean(list(map(matcher.as_query, vectors, drawn)), axis=0))
     lookup.ensure_index()
@@ -132,7 +142,7 @@ def rank(
 
 
 def _miss_rates(calibration: Calibration, top: int, searched: int) -> MissRates | None:
-    """Among as many photos as were searched, or else among the most that were ever measured."""
+    """The miss rates among as many photos as were searched, or the most that were measured."""
     photos = min(searched, calibration.faces + 1)
     lengths = [length for length in sorted({top, *_LIST_LENGTHS}) if length < photos]
     hits = [(length, calibration.hit_rate(length, photos)) for length in lengths]
@@ -152,10 +162,10 @@ def log_search(
 ) -> int:
     """Log a search whose queries came as files, and return its number.
 
-    They are the next version of the sketch of the search `edit_of`. Otherwise they are a new
-    sketch, unless the case has these very queries already and `afresh` is false.
+    With `edit_of`, the files are the next version of that search's sketch. Otherwise they are a new
+    sketch, unless the case has these very files already and `afresh` is false.
     """
-    queries = [one.logged for one in probes]
+    queries = [probe.logged for probe in probes]
     edited = None
     if edit_of is not None:
         earlier = log.read_header(db, edit_of)
@@ -166,9 +176,9 @@ def log_search(
         return number
     sketch = edited or number
     log.set_version(db, number, sketch, lineage.latest_version(db, sketch) + 1)
-    flags = [lineage.inherit(db, sketch, number, one.origin) for one in queries]
-    for place, (one, vector) in enumerate(zip(queries, ranking.vectors, strict=True)):
-        query = log.add_query(db, number, place, one)
+    flags = [lineage.inherit(db, sketch, number, query.origin) for query in queries]
+    for place, (logged, vector) in enumerate(zip(queries, ranking.vectors, strict=True)):
+        query = log.add_query(db, number, place, logged)
         # With a region left out it is not the whole face's vector; a removal makes that.
         if not ranking.hidden:
             store_query_vector(db, query, ranking.matcher, vector)

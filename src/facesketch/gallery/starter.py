@@ -1,4 +1,4 @@
-"""A gallery of the starter faces, and the three jobs shown on them."""
+"""A gallery of the starter faces, and the demonstration that uses it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,12 +16,12 @@ from facesketch.style.picture import Picture
 from facesketch.style.style import Style
 
 _SHOWN = ("03", "12", "10")
-_WIDTH = 300
+_WIDTH = 300  # pixels, of each picture
 
 
 @contextmanager
 def starter_gallery() -> Iterator[Gallery]:
-    """It lasts as long as the block."""
+    """A temporary gallery of the starter photos, which is deleted when the block ends."""
     photos = sorted(assets.STARTER_PHOTOS.glob("*.jpg"))
     with TemporaryDirectory() as folder, Gallery(folder) as gallery:
         gallery.enroll([Encoded(f"starter {p.stem}", p.read_bytes()) for p in photos], aligned=True)
@@ -29,7 +29,7 @@ def starter_gallery() -> Iterator[Gallery]:
 
 
 def demonstration() -> tuple[np.ndarray, list[bool]]:
-    """A picture of the three jobs, and for each face whether its sketch found it first."""
+    """A sheet of sketches, synthetic photos and search results, and which searches were right."""
     style, rows, first = Style.builtin(), [], []
     with starter_gallery() as gallery:
         for name in track(_SHOWN, "Drawing and searching", len(_SHOWN)):

@@ -23,7 +23,7 @@ _NUMBER = r"(\d{1,3}(?:[.,]\d{1,3})?)"
 
 
 def _vocabulary(**meanings: str) -> dict[str, set[str]]:
-    """From each meaning's other spellings, to each spelling's meanings."""
+    """Turn each meaning's other spellings into a mapping from every spelling to its meanings."""
     found: dict[str, set[str]] = {}
     for meaning, spellings in meanings.items():
         for spelling in (meaning, *spellings.split()):
@@ -76,7 +76,7 @@ def codes(kind: str, text: str) -> tuple[set[str], bool]:
 
 @dataclass(frozen=True)
 class Span:
-    """The numbers from `low` up to `high`. A `unit` is given only where two units are in use."""
+    """The numbers from `low` up to but not including `high`. Only weights have a `unit`."""
 
     low: float
     high: float
@@ -103,7 +103,7 @@ def _rounded(value: float, step: float = 1, unit: str = "") -> Span:
 
 
 def heights(text: str) -> list[Span]:
-    """In centimetres, from 175, 1.75 m, 1m75, 5'09", 5 ft 9, 5-09, NCIC's 509, or 69 inches."""
+    """Heights in centimetres, from 175, 1.75 m, 1m75, 5'09", 5 ft 9, 5-09, 509 or 69 inches."""
     text = re.sub(r"[\"\u201d\u2033]|''|\u2032\u2032|\u2019\u2019", " in", text).strip()
     text = re.sub(r"['\u2019\u2032]|feet|foot", " ft", text)
     inches, metric = [], []
@@ -123,14 +123,14 @@ def heights(text: str) -> list[Span]:
             # 5.6 may be feet and tenths, or feet and inches. A spreadsheet shortens 5.10 to 5.1.
             feet, _, part = match[1].replace(",", ".").partition(".")
             parts = [int(part or 0), *[10] * (part == "1")]
-            inches += [12 * value, *(12 * int(feet) + one for one in parts if one < 12)]
-    spans = [_rounded(one) for one in metric]
-    spans += [Span((one - 0.5) * CM_PER_INCH, (one + 0.5) * CM_PER_INCH) for one in inches]
+            inches += [12 * value, *(12 * int(feet) + part for part in parts if part < 12)]
+    spans = [_rounded(height) for height in metric]
+    spans += [Span((height - 0.5) * CM_PER_INCH, (height + 0.5) * CM_PER_INCH) for height in inches]
     return [span for span in spans if span.overlaps(Span(*_HEIGHTS_CM))]
 
 
 def weights(text: str, usual_unit: str = "") -> list[Span]:
-    """From 80 kg, 176 lbs, 12 st 8, or a bare number in `usual_unit`, if the column names one."""
+    """Weights from 80 kg, 176 lbs or 12 st 8. A bare number is in `usual_unit`, if there is one."""
     if match := re.fullmatch(r"(\d\d?)\s*st(?:one)?\s*(\d\d?)?\s*(?:lbs?)?", text):
         text = f"{14 * int(match[1]) + int(match[2] or 0)} lb"
     if not (match := re.fullmatch(rf"{_NUMBER}\s*(kgs?|kilo\w*|lbs?|pounds?|#)?\.?", text)):
@@ -142,11 +142,12 @@ def weights(text: str, usual_unit: str = "") -> list[Span]:
 
 
 def days(text: str) -> list[Span]:
+    """Dates, as spans of day numbers from `date.toordinal`."""
     return [Span(first.toordinal(), last.toordinal() + 1) for first, last in dates.periods(text)]
 
 
 def _birth_periods(text: str) -> list[tuple[date, date]]:
-    found = [one for one in dates.periods(text) if one[0].year > _PLACEHOLDER_YEARS_END]
+    found = [period for period in dates.periods(text) if period[0].year > _PLACEHOLDER_YEARS_END]
     # The first of January is what is entered when only the year is known.
     return [(a, date(a.year, 12, 31) if (a.month, a.day) == (1, 1) else b) for a, b in found]
 
@@ -166,7 +167,7 @@ def whole_years(text: str) -> list[Span]:
 
 
 def recorded_ages(text: str, today: date) -> list[Span]:
-    """From an age, or from "25 in 2015", which is how one with a booking date is filtered."""
+    """Today's age, from an age alone or from "25 in 2015", which `filtered_values` writes."""
     age, _, year = text.partition(" in ")
     since, uncertainty = (today.year - int(year), 1) if re.fullmatch(r"\d{4}", year) else (0, 0)
     found = [span for span in whole_years(age) if _AGES[0] <= span.low <= _AGES[1]]
@@ -174,7 +175,7 @@ def recorded_ages(text: str, today: date) -> list[Span]:
 
 
 def numbers(text: str) -> list[Span]:
-    """1,234 may have a decimal comma or a thousands separator, so it has two readings."""
+    """Plain numbers. 1,234 has two readings, since its comma may mark decimals or thousands."""
     found = []
     if re.fullmatch(r"[-+]?\d{1,15}([.,]\d{1,15})?", text):
         found.append(_float(text))

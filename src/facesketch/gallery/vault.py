@@ -1,4 +1,4 @@
-"""Where personal data lies: tables that are only added to, and erased by overwriting.
+"""Vaults, the append-only tables that hold all personal data, and are erased by overwriting.
 
 When SQLite moves a row between pages it can leave a copy behind, which `secure_delete` does not
 reach and which only rewriting the whole file removes. Rows that are appended in order, and that
@@ -24,14 +24,17 @@ def overwrite(db: Connection, table: str, column: str, row: int) -> None:
 
 
 def salted_hash(db: Connection, thing: str | bytes, kind: str = "id") -> bytes:
-    """A salted hash, which stands for some text, or for a file's hash, in ordinary tables."""
+    """What an ordinary table holds in place of some text, or of a file's hash.
+
+    The same text has a different hash for each `kind`, and in each gallery.
+    """
     (salt,) = db.execute("SELECT value FROM state WHERE name = 'salt'").fetchone()
     content = f"{kind} {printable(thing)}".encode() if isinstance(thing, str) else thing
     return hashlib.blake2b(content, digest_size=16, key=salt).digest()
 
 
 def decoded(content: bytes | None) -> dict[str, Any]:
-    """A record, which is empty if it is missing or was erased."""
+    """The JSON record in an entry's content, which is empty if that is missing or was erased."""
     try:
         return dict(json.loads(content.decode())) if content and content[0] else {}
     except (ValueError, TypeError) as error:
@@ -40,10 +43,11 @@ def decoded(content: bytes | None) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Vault:
-    """Numbered entries, each of which belongs to an owner, such as a person or a photo.
+    """A table of numbered entries, each of which belongs to an owner, such as a person or a photo.
 
-    An owner's latest entry is the one in force. Earlier ones stay for the searches that showed
-    them. Content never begins with a zero byte, so that is how an erased entry is known.
+    An entry's content is bytes. A record is content that is a JSON object. An owner's latest entry
+    is the current one, and earlier ones stay for the searches that showed them. Content never
+    begins with a zero byte, so that an erased entry can be recognised.
     """
 
     table: str
@@ -63,7 +67,7 @@ class Vault:
         return int(db.execute(insert, (owner, content)).lastrowid or 0)
 
     def replace(self, db: Connection, owner: int, content: bytes | dict[str, Any]) -> None:
-        """For content whose earlier versions nobody needs."""
+        """Add an entry and erase the owner's last one, for content whose history nobody needs."""
         if content != self.content(db, owner):
             if entry := self.latest_entry(db, owner):
                 self.erase_entry(db, entry)

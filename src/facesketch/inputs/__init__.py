@@ -1,1 +1,1 @@
-"""From the files that users bring to pictures and rows."""
+"""Reading the files that users bring: images, PDFs, tables and ANSI/NIST-ITL transactions."""

@@ -1,4 +1,4 @@
-"""CSV and its relatives, as rows of text."""
+"""Reading CSV, and text with other delimiters, as rows of cells."""
 
 import csv
 import re
@@ -71,16 +71,16 @@ class Delimited:
                 raise csv.Error
 
 
-def _are_alike(one: str, other: str) -> bool:
+def _are_alike(first: str, second: str) -> bool:
     """Whether two cells look like two rows' values in a column of file names or of numbers."""
-    one, other = (cell.strip('" ').lower() for cell in (one, other))
-    if one.isdecimal() and other.isdecimal():
-        return len(one) == len(other)
-    return {PurePosixPath(cell).suffix for cell in (one, other)} <= SUFFIXES
+    first, second = (cell.strip('" ').lower() for cell in (first, second))
+    if first.isdecimal() and second.isdecimal():
+        return len(first) == len(second)
+    return {PurePosixPath(cell).suffix for cell in (first, second)} <= SUFFIXES
 
 
 def readings(content: bytes, name: str) -> list[Delimited]:
-    """The text with each delimiter that it holds."""
+    """One way to read the file for each delimiter that occurs in it."""
     text = decode_text(content)
     if text is None:
         raise TableError(

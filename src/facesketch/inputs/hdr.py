@@ -19,7 +19,7 @@ _STRIP_ROWS = 64  # converted at a time, so that no whole picture is held in flo
 
 
 def hdr_to_srgb(rgb: np.ndarray, primaries: int, transfer: int) -> np.ndarray:
-    """H×W×3 uint8 in, and out."""
+    """Tone-map an H×W×3 uint8 HDR picture to sRGB of the same shape and type."""
     signal = np.linspace(0, 1, 256)
     light = (_pq_light(signal) if transfer == PQ else _hlg_scene_light(signal)).astype(np.float32)
     matrix = np.array(_TO_SRGB_PRIMARIES.get(primaries, np.eye(3)), np.float32)
@@ -37,7 +37,7 @@ def hdr_to_srgb(rgb: np.ndarray, primaries: int, transfer: int) -> np.ndarray:
 
 
 def _pq_light(signal: np.ndarray) -> np.ndarray:
-    """In cd/m²."""
+    """The light that a PQ signal from 0 to 1 stands for, in cd/m²."""
     m1, m2 = 2610 / 16384, 2523 / 4096 * 128
     c1, c2, c3 = 3424 / 4096, 2413 / 4096 * 32, 2392 / 4096 * 32
     power = signal ** (1 / m2)
@@ -45,6 +45,6 @@ def _pq_light(signal: np.ndarray) -> np.ndarray:
 
 
 def _hlg_scene_light(signal: np.ndarray) -> np.ndarray:
-    """From 0 to 1."""
+    """The relative scene light that an HLG signal stands for. Both run from 0 to 1."""
     a, b, c = 0.17883277, 0.28466892, 0.55991073
     return np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - c) / a) + b) / 12)

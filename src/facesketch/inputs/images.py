@@ -24,6 +24,7 @@ _READABLE = "JPEG, PNG, HEIC, AVIF, WebP, TIFF, JPEG 2000, BMP, PGM, GIF or PDF"
 WRITABLE = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 _DESCRIPTION_TAG = 0x010E
 _RESOLUTION_TAGS, _INCHES = (0x011A, 0x011B, 0x0128), 2  # EXIF's across, down and unit
+_GREY_TOLERANCE = 2  # levels; the mean gap between a grey picture's channels is less than this
 _PDF_START_WITHIN = 1024  # bytes; viewers allow other text before a PDF's first line
 
 
@@ -50,7 +51,7 @@ class Pages:
         return len(self.sizes)
 
     def read(self, number: int) -> np.ndarray:
-        """The page with this number, from 1."""
+        """Decode the page with this number, counted from 1."""
         if not 1 <= number <= len(self):
             raise ImageError(f"no page {number}; it has {len(self)}", self.name)
         with _explained(self.name if len(self) == 1 else f"{self.name}, page {number}"):
@@ -64,7 +65,7 @@ def name_of(source: ImageLike) -> str:
 
 
 def read_file(path: PathLike) -> Encoded:
-    """A file's bytes, or an error that names the file and the cause."""
+    """A file's bytes. Raises ImageError, which names the file and the cause."""
     name = name_of(path)
     try:
         if Path(path).is_dir():
@@ -138,7 +139,9 @@ def _document(file: Encoded, stack: ExitStack) -> Pages:
             raise ImageError("the transaction holds no face photo", file.name)
         limits.check_page_count(file.name, len(photos))
         rasters = [Raster(photo.content, photo.name) for photo in photos]
-        return Pages(file.name, [one.sizes[0] for one in rasters], lambda n: rasters[n].page(0))
+        return Pages(
+            file.name, [raster.sizes[0] for raster in rasters], lambda n: rasters[n].page(0)
+        )
     if b"%PDF-" in file.content[:_PDF_START_WITHIN]:
         from facesketch.inputs import pdf
 
@@ -166,7 +169,7 @@ def _explained(name: str) -> Iterator[None]:
 
 
 def to_bytes(image: np.ndarray) -> np.ndarray:
-    """Rounded, and clipped to 0 to 255."""
+    """Round a float image to uint8, clipping it to the range from 0 to 255."""
     return cv2.convertScaleAbs(np.maximum(image, 0))
 
 
@@ -180,7 +183,7 @@ def to_rgb(image: np.ndarray) -> np.ndarray:
 
 def is_grey(image: np.ndarray) -> bool:
     """Whether the image has no colour beyond compression noise."""
-    return image.ndim == 2 or bool(np.ptp(image[::4, ::4], axis=2).mean() < 2)
+    return image.ndim == 2 or bool(np.ptp(image[::4, ::4], axis=2).mean() < _GREY_TOLERANCE)
 
 
 def image_format(suffix: str) -> str:
@@ -190,7 +193,7 @@ def image_format(suffix: str) -> str:
 
 
 def encode_image(image: Image.Image | np.ndarray, suffix: str = ".png", quality: int = 92) -> bytes:
-    """Encode with no metadata but that of `mark_synthetic` and `with_dpi`."""
+    """The bytes of an image file, with no metadata but that of `mark_synthetic` and `with_dpi`."""
     if isinstance(image, np.ndarray):
         image = Image.fromarray(image)
     buffer = io.BytesIO()
@@ -203,7 +206,7 @@ def write_image(path: PathLike, image: Image.Image | np.ndarray, quality: int = 
 
 
 class _Tagged(Image.Image):
-    """Pillow drops `info` on saving, so the dpi and the description are handed to the encoder."""
+    """An image that keeps its dpi and description when it is saved, which Pillow's own do not."""
 
     def _new(self, *parts: Any) -> Image.Image:
         """Pillow makes every copy, crop and resized image here, and they keep the tags too."""

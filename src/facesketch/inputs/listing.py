@@ -1,4 +1,4 @@
-"""From the files and folders that a user names to the files to read, and those passed over."""
+"""Listing the pictures in the files and folders that a user names, and what is passed over."""
 
 import glob
 import os
@@ -7,7 +7,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO, Literal, Protocol
+from typing import Any, BinaryIO, Literal, Protocol
 
 from facesketch.errors import ImageError
 from facesketch.files import PathLike, printable
@@ -25,6 +25,7 @@ _HIDDEN_STARTS = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
 # Python holds each byte of a name that isn't UTF-8 as a lone surrogate. Such names mostly come out
 # of old Windows archives, so the bytes are compared as the Windows-1252 that a table has too.
 _STRAY_BYTES = {0xDC00 + n: bytes([n]).decode("cp1252", "replace") for n in range(0x80, 0x100)}
+_SIGNATURE_BYTES = 32  # of a file's start, which tell its format
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini"}
 
 HIDDEN = "a hidden or system file"
@@ -35,7 +36,7 @@ SPECIAL = "not an ordinary file"
 LISTED_FOLDER = "a link to a folder that is already listed, or that holds the link"
 
 
-class Stored(Protocol):
+class Openable(Protocol):
     """Where an upload's bytes are: a path, or anything else that opens as a path does."""
 
     def open(self, mode: Literal["rb"]) -> BinaryIO: ...
@@ -46,7 +47,7 @@ class Upload:
     """A file that waits on disk, and that the user knows by `name`."""
 
     name: str
-    stored: Stored
+    stored: Openable
 
     def read(self) -> Encoded:
         with self.stored.open("rb") as file:
@@ -55,7 +56,7 @@ class Upload:
 
 @dataclass(frozen=True)
 class PassedOver:
-    """A file, or a link to a folder, that was given and not taken."""
+    """A file in a folder, or a link to a folder, that was not read, and the reason."""
 
     name: str
     reason: str
@@ -80,9 +81,15 @@ def passed_over_summary(passed_over: Sequence[PassedOver]) -> str:
     """One sentence that counts the files by reason, or nothing if there are none."""
     if not passed_over:
         return ""
-    counts = Counter(one.reason for one in passed_over)
+    counts = Counter(skipped.reason for skipped in passed_over)
     reasons = "; ".join(f"{count} as {reason}" for reason, count in counts.most_common())
     return f"Passed over {len(passed_over)} file{'s' * (len(passed_over) > 1)}: {reasons}."
+
+
+def as_list(given: Any) -> list[Any]:
+    """An argument that may be one item or several, as a list. A string is one item."""
+    several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
+    return list(given) if several else [given]
 
 
 def list_files(inputs: PathLike | Iterable[PathLike], *, transactions: bool = False) -> Listing:
@@ -93,8 +100,7 @@ def list_files(inputs: PathLike | Iterable[PathLike], *, transactions: bool = Fa
     """
     listing, seen = Listing(), set()
     passed_over: dict[str, PassedOver] = {}
-    several = isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes)
-    for given in inputs if several else [inputs]:  # type: ignore[union-attr]
+    for given in as_list(inputs):
         if not isinstance(given, str | os.PathLike):
             raise ImageError(f"a path is needed here, and not {type(given).__name__}")
         matches = [] if os.path.lexists(given) else sorted(glob.glob(os.fspath(given)))  # noqa: PTH207
@@ -109,12 +115,12 @@ def list_files(inputs: PathLike | Iterable[PathLike], *, transactions: bool = Fa
                 if (key := _absolute(file)) not in seen:
                     seen.add(key)
                     listing.below[file] = Path(*file.parts[len(path.parts) :] or [path.name])
-    listing.passed_over = [one for key, one in passed_over.items() if key not in seen]
+    listing.passed_over = [skipped for key, skipped in passed_over.items() if key not in seen]
     return listing
 
 
 def list_images(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
-    """The files of `list_files`, for a data set, where nobody waits for a report."""
+    """The files of `list_files`, without its report of what was passed over."""
     return list_files(inputs).files
 
 
@@ -127,7 +133,7 @@ def list_uploads(
         parts = PurePosixPath(upload.name.replace("\\", "/")).parts
         reason = HIDDEN if any(map(_is_hidden, parts)) else ""
         if not reason and len(parts) > 1:
-            reason = _why_not(parts[-1], upload.stored, transactions)
+            reason = _reason_to_pass_over(parts[-1], upload.stored, transactions)
         if reason:
             passed_over.append(PassedOver(upload.name, reason))
         else:
@@ -149,8 +155,8 @@ def _walk(root: Path, transactions: bool) -> Iterable[tuple[Path, str]]:
     while folders:
         folder, hidden = folders.popleft()
         real = Path(os.path.realpath(folder))
-        above = (Path(os.path.realpath(one)) for one in (root, folder.parent))
-        holds_link = folder != root and any(one.is_relative_to(real) for one in above)
+        above = (Path(os.path.realpath(parent)) for parent in (root, folder.parent))
+        holds_link = folder != root and any(parent.is_relative_to(real) for parent in above)
         if real in visited or holds_link:
             yield folder, LISTED_FOLDER
             continue
@@ -163,10 +169,10 @@ def _walk(root: Path, transactions: bool) -> Iterable[tuple[Path, str]]:
             continue
         inner = []
         for entry in entries:
-            path, unseen = folder / entry.name, hidden or _is_hidden(entry.name)
+            path, is_hidden = folder / entry.name, hidden or _is_hidden(entry.name)
             if entry.is_dir(follow_symlinks=False):
-                inner.append((path, unseen))
-            elif unseen:
+                inner.append((path, is_hidden))
+            elif is_hidden:
                 yield path, HIDDEN
             elif entry.is_symlink() and os.path.isdir(path):  # noqa: PTH112
                 # Links go last, so that a folder is listed under its own name if it can be.
@@ -174,11 +180,16 @@ def _walk(root: Path, transactions: bool) -> Iterable[tuple[Path, str]]:
             elif entry.is_symlink() and not os.path.exists(path):  # noqa: PTH110
                 yield path, "" if path.suffix.lower() in SUFFIXES else BROKEN_LINK
             else:
-                yield path, _why_not(entry.name, path, transactions) if entry.is_file() else SPECIAL
+                yield (
+                    path,
+                    _reason_to_pass_over(entry.name, path, transactions)
+                    if entry.is_file()
+                    else SPECIAL,
+                )
         folders.extendleft(reversed(inner))
 
 
-def _why_not(name: str, stored: Stored, transactions: bool) -> str:
+def _reason_to_pass_over(name: str, stored: Openable, transactions: bool) -> str:
     """Why a file in a folder is not taken. Its extension decides, or else its first bytes."""
     suffix, start = PurePosixPath(name).suffix.lower(), b""
     if suffix in SUFFIXES:
@@ -186,7 +197,7 @@ def _why_not(name: str, stored: Stored, transactions: bool) -> str:
     if suffix not in TRANSACTION_SUFFIXES:
         try:
             with stored.open("rb") as file:
-                start = file.read(32)
+                start = file.read(_SIGNATURE_BYTES)
         except OSError as error:
             return f"a file that cannot be opened ({error.strerror})"
     if suffix in TRANSACTION_SUFFIXES or is_transaction(start):
@@ -204,7 +215,7 @@ def fetch(source: PathLike | Encoded | Upload) -> Encoded:
 
 
 def fold(name: str) -> str:
-    """A name as it is compared: in any letter case, and with accents stored either way."""
+    """A file's name in the form that is compared, without differences of case or Unicode form."""
     if not name.isascii():
         name = unicodedata.normalize("NFC", name.translate(_STRAY_BYTES).replace("\xa0", " "))
     return name.casefold().replace("\\", "/")

@@ -61,7 +61,11 @@ def opened(content: bytes, name: str) -> Iterator[Pdf]:
 
 
 def _scale(page: pdfium.PdfPage, name: str) -> float:
-    """Pixels to a point: a scan's own, and otherwise enough for the page's largest image."""
+    """How many pixels to render for each point of a page.
+
+    A scan keeps its own resolution. Any other page gets enough for its largest image, and 200 dpi
+    at least.
+    """
     width, height = page.get_size()
     images, has_strokes = [], False  # each image's area in points, and its pixels to a point
     for part in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE, pdfium.raw.FPDF_PAGEOBJ_PATH]):

@@ -28,7 +28,11 @@ _LEAST_TIFF_STRETCH, _LEAST_STRETCH, _MOST_STRETCH = 1.02, 1.8, 4.5
 
 
 def to_eight_bits(array: np.ndarray) -> np.ndarray:
-    """Floats run from 0 to 1. Integers are scaled from the fewest usual bits that hold them."""
+    """Convert an H×W or H×W×channels array to uint8.
+
+    Floats must run from 0 to 1. Integers are scaled from the smallest usual bit depth that holds
+    them.
+    """
     if array.ndim not in (2, 3) or array.size == 0:
         raise ValueError(f"an array of shape {array.shape} is not H×W or H×W×channels")
     if array.ndim == 3 and array.shape[2] == 1:
@@ -85,10 +89,10 @@ def upright_srgb(
     colour_codes: tuple[int, int] | None = None,
     improve: Callable[[Image.Image], Image.Image] = lambda image: image,
 ) -> np.ndarray:
-    """The pixels of `image`, as a person should see them.
+    """The pixels of `image` as a viewer shows them: H×W grey or H×W×3 sRGB, in uint8.
 
-    colour_codes: the numbers of its primaries and transfer function, if Pillow doesn't give them.
-    mend: gives better pixels for the image once it is loaded.
+    colour_codes: the H.273 numbers of its primaries and transfer function, if Pillow lacks them.
+    improve: a function that may replace the loaded image with a better decoding of it.
     """
     size = square_size(image)
     image.load()

@@ -1,4 +1,4 @@
-"""Image files that Pillow decodes, and the ways in which real ones depart from the rules."""
+"""Decoding image files with Pillow, including those that depart from their formats' rules."""
 
 import io
 import re
@@ -29,6 +29,7 @@ _BRIGHTEST_UNSCALED = 64  # what the top byte of a 14-bit value can reach, round
 _SUBFILE_TYPE_TAG, _THUMBNAIL_OR_MASK = 254, 0b101
 _END_OF_JPEG, _START_OF_SCAN = b"\xff\xd9", b"\xff\xda"
 _JPEG_PADDING = bytes(range(0x51, 0x61))  # more than libjpeg reads ahead, and no marker
+_LAST_COEFFICIENT = 63  # of a JPEG's 8×8 block
 _HEADER_BYTES = 2**16  # of a file, in which its colour description is sought
 
 if Image.MAX_IMAGE_PIXELS is not None:
@@ -82,7 +83,10 @@ class Raster:
         return ord(primaries), ord(transfer)
 
     def _deep_colour(self, image: Image.Image) -> Image.Image:
-        """Pillow keeps the top byte of 16-bit colour, which is black for values of fewer bits."""
+        """Decode 16-bit colour again with OpenCV, if it came out nearly black.
+
+        Pillow keeps only the top byte, which is dark when a scanner has used fewer than 16 bits.
+        """
         if image.format not in _SIXTEEN_BIT_COLOUR or image.mode not in ("RGB", "RGBA"):
             return image
         corner = np.asarray(image.resize((64, 64), Image.Resampling.NEAREST))
@@ -133,6 +137,10 @@ def _loaded_jpeg(image: Image.Image, content: bytes) -> Image.Image:
         scan = content[content.rfind(_START_OF_SCAN) :]
         header = scan[: 2 + int.from_bytes(scan[2:4])]
         image, padded = (_open(content + end + _END_OF_JPEG) for end in (b"", _JPEG_PADDING))
-        if header[-2] != 63 or header[-1] & 0x0F or image.tobytes() != padded.tobytes():
+        if (
+            header[-2] != _LAST_COEFFICIENT
+            or header[-1] & 0x0F
+            or image.tobytes() != padded.tobytes()
+        ):
             raise
     return image

@@ -1,4 +1,4 @@
-"""Tables as spreadsheets save them. Every cell comes out as text."""
+"""Reading CSV and xlsx tables. Every cell comes out as text."""
 
 import os
 import re
@@ -49,12 +49,12 @@ class Table:
 
 
 def column_name(header: str) -> str:
-    """`Birth_Date` and ` birth date` name one column."""
+    """A header in its usual form, in which `Birth_Date` and ` birth date` are the same."""
     return " ".join(re.split(r"[\s_-]+", header.casefold())).strip()
 
 
 def read_table(source: PathLike | Encoded, keys: Collection[str]) -> Table:
-    """Read a CSV or xlsx file, whose header has a column named by one of `keys`, the best first."""
+    """Read a CSV or xlsx file, whose header must name one of `keys`. Earlier keys rank higher."""
     if not isinstance(source, Encoded | str | os.PathLike):
         raise TableError(f"a table is given by its path, and not as {type(source).__name__}")
     name, wanted = name_of(source), [column_name(key) for key in keys]
@@ -99,7 +99,7 @@ def _sheets(source: PathLike | Encoded, name: str) -> Sequence[Sequence[_Grid]]:
 
 
 def _possible_headers(grid: _Grid, wanted: list[str]) -> Iterable[_Header]:
-    """The rows above the data that name a wanted column. A title such as "Mugshot" may too."""
+    """The rows above the data that name a wanted column. One may be a title, such as "Mugshot"."""
     found = False
     for number, row in enumerate(islice(grid, _HEADER_WITHIN), 1):
         cells = _trimmed(row)[: MAX_COLUMNS + 1]

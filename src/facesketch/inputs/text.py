@@ -1,4 +1,4 @@
-"""From bytes to text."""
+"""Decoding text whose encoding is not stated."""
 
 # What Excel and booking systems write in English and in western Europe. Left to choose among all
 # code pages, the library takes a short list of names for Baltic or Arabic text as often as not.

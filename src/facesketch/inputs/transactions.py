@@ -203,10 +203,10 @@ def _add_details(transaction: Transaction, header: Fields, people: list[Fields])
         )
         return
     identifiers = {_SID: set[str](), _FBI: set[str]()}
-    for one in described:
+    for record in described:
         for number, seen in identifiers.items():
-            seen.update(subfield[0] for subfield in one.get(number, []) if subfield[0])
-    if len({_first(one, _NAM) for one in described} - {""}) > 1 or len(identifiers[_FBI]) > 1:
+            seen.update(subfield[0] for subfield in record.get(number, []) if subfield[0])
+    if len({_first(record, _NAM) for record in described} - {""}) > 1 or len(identifiers[_FBI]) > 1:
         raise ImageError(
             "it describes several people, as the answer to a search does; "
             "export one booking to a file",
@@ -215,15 +215,17 @@ def _add_details(transaction: Transaction, header: Fields, people: list[Fields])
     for number, column in _COLUMNS.items():
         values = (
             _in_plain_form(number, subfield[-1])
-            for one in described
-            for subfield in one.get(number, [])
+            for record in described
+            for subfield in record.get(number, [])
         )
         if joined := " | ".join(dict.fromkeys(filter(None, values))):
             transaction.details[column] = joined
     known = (transaction.details.get(_COLUMNS[number], "") for number in (_SID, _FBI))
     firsts = (joined.partition(" | ")[0] for joined in known)
     # An ID has a digit other than 0. Anything else, such as NONE, would join strangers.
-    transaction.person = next((one for one in firsts if re.search("[1-9]", one)), None)
+    transaction.person = next(
+        (person_id for person_id in firsts if re.search("[1-9]", person_id)), None
+    )
 
 
 def _in_plain_form(number: int, value: str) -> str:

@@ -45,9 +45,10 @@ class Sheet:
                 yield row
 
     def _merged_down(self, header_row: int, columns: list[str]) -> dict[int, list[tuple[int, int]]]:
-        """By first row: each merged range's column and last row. It refuses uncomputed formulas.
+        """For each row at which merged ranges start, their columns and last rows.
 
-        openpyxl tells of neither unless it holds the whole sheet in memory, so the XML is read.
+        It also raises TableError for a formula that was never calculated. openpyxl reports neither
+        unless it holds the whole sheet in memory, so the XML is read directly.
         """
         with self._sheet._get_source() as source:
             xml = source.read()
@@ -86,14 +87,18 @@ def visible_sheets(content: bytes, name: str) -> list[Sheet]:
         if "xl/workbook.xml" not in archive.namelist():
             raise TableError("not an .xlsx workbook; save it as .xlsx or as CSV", name)
         # Pictures in the workbook are never unzipped.
-        read = (one for one in archive.infolist() if not one.filename.startswith("xl/media/"))
-        if sum(one.file_size for one in read) > MAX_TABLE_BYTES:
+        read = (
+            member for member in archive.infolist() if not member.filename.startswith("xl/media/")
+        )
+        if sum(member.file_size for member in read) > MAX_TABLE_BYTES:
             raise TableError(
                 f"over {MAX_TABLE_BYTES // 10**6} MB when unzipped; split the table", name
             )
         stale = bool(_RECALCULATE.search(archive.read("xl/workbook.xml")))
     book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-    return [Sheet(one, name, stale) for one in book.worksheets if one.sheet_state == "visible"]
+    return [
+        Sheet(sheet, name, stale) for sheet in book.worksheets if sheet.sheet_state == "visible"
+    ]
 
 
 def _text(cell: Any) -> str:

@@ -1,4 +1,4 @@
-"""Uploads that belong together, held where no other program can name them."""
+"""Batches of uploads, kept in temporary files that no other program can open."""
 
 import io
 import itertools
@@ -17,6 +17,7 @@ from fastapi import HTTPException
 from facesketch.errors import NotFoundError
 from facesketch.gallery.history import now
 from facesketch.inputs.listing import Upload
+from facesketch.web.guard import MAX_UPLOAD
 from facesketch.web.jobs import Job
 
 GONE = "this upload is no longer held; choose it again"
@@ -24,21 +25,26 @@ GONE = "this upload is no longer held; choose it again"
 
 @dataclass(frozen=True)
 class HeldUpload(Upload):
-    """id: the batch's ID, a hyphen and a number. role: such as "photos" or "table"."""
+    """An upload in a batch.
+
+    id: the batch's ID, a hyphen and a number.
+    role: what it is for, such as "photos" or "table".
+    """
 
     id: str
     role: str
 
 
 class Batch:
-    """Uploads, end to end in one temporary file that has no name.
+    """Uploads that belong together, stored end to end in one temporary file that has no name.
 
     The system deletes such a file however the server ends. The user's name for an upload is only
-    ever a label.
+    ever a label, and never a path.
 
-    purpose: a word by which the page finds its unfinished work again.
-    too_large: the names of files that were chosen with these, but could not be sent.
-    job, work: the latest job that used the batch, and what its routes keep between requests.
+    purpose: a word by which the page finds its unfinished work again, such as "enrolment".
+    too_large: the names of files that the user chose, but that were too large to send.
+    job: the latest job that used the batch.
+    work: whatever its routes keep between requests.
     """
 
     def __init__(self, purpose: str, too_large: Iterable[str] = ()) -> None:
@@ -61,10 +67,13 @@ class Batch:
             upload = self._uploads[role, name] = HeldUpload(name, _Part(self, key), key, role)
             return upload
 
+    def too_large_messages(self) -> list[str]:
+        return [f"{name}: the file is over {MAX_UPLOAD // 2**20} MB" for name in self.too_large]
+
     def of(self, role: str | None = None) -> list[HeldUpload]:
         """The uploads in one role, or in any."""
         with self._lock:
-            return [one for one in self._uploads.values() if role in (None, one.role)]
+            return [upload for upload in self._uploads.values() if role in (None, upload.role)]
 
     def named(self, role: str, name: str) -> HeldUpload:
         if not (upload := self._uploads.get((role, name))):
@@ -72,7 +81,7 @@ class Batch:
         return upload
 
     def with_id(self, key: str) -> HeldUpload:
-        if not (upload := next((one for one in self.of() if one.id == key), None)):
+        if not (upload := next((upload for upload in self.of() if upload.id == key), None)):
             raise NotFoundError(GONE)
         return upload
 
@@ -86,10 +95,12 @@ class Batch:
 
     def keep_only(self, kept: Iterable[HeldUpload]) -> None:
         """Delete all the other uploads."""
-        uploads = {(one.role, one.name): one for one in kept}
+        uploads = {(upload.role, upload.name): upload for upload in kept}
         with self._opened() as old:
             new = TemporaryFile()  # noqa: SIM115
-            spans = {one.id: _append(new, one.stored.open("rb")) for one in uploads.values()}
+            spans = {
+                upload.id: _append(new, upload.stored.open("rb")) for upload in uploads.values()
+            }
             self._file, self._spans, self._uploads = new, spans, uploads
             old.close()
 

@@ -1,7 +1,7 @@
 """Routes for cases: finding them, their shortlists and reviews, and their reports.
 
-A sketch that is in no case yet has all of these too, so a change names its case by any of its
-searches. People are named by their numbers.
+A sketch that is in no case yet has a shortlist, reviews and a report too. So a request that changes
+these names one of the case's searches, and not the case. People are named by their numbers.
 """
 
 from dataclasses import asdict
@@ -59,6 +59,7 @@ def _id_of(cases: Cases, person: int) -> str:
 
 @router.get("/cases")
 def find_cases(cases: Casework, query: Annotated[ListQuery, Query()]) -> list[CaseSummary]:
+    """Cases, the most recently searched first."""
     return cases.find(**query.arguments())
 
 
@@ -70,10 +71,11 @@ def find_searches(cases: Casework, query: Annotated[ListQuery, Query()]) -> list
 
 @router.get("/cases/{number}")
 def case(cases: Casework, number: Number) -> dict[str, Any]:
+    """A case with its sketches, searches, shortlist and reviews."""
     opened = cases.case(number)
     sketches = [
-        {"number": one.number, "names": one.names, "latest": asdict(one.versions[-1])}
-        for one in opened.sketches()
+        {"number": sketch.number, "names": sketch.names, "latest": asdict(sketch.versions[-1])}
+        for sketch in opened.sketches()
     ]
     return {
         "number": opened.number,
@@ -88,6 +90,7 @@ def case(cases: Casework, number: Number) -> dict[str, Any]:
 
 @router.put("/cases/{number}/name")
 def rename(cases: Casework, number: Number, name: Name) -> None:
+    """Give a case another name."""
     cases.case(number).rename(name)
 
 
@@ -108,6 +111,7 @@ def set_listed(
 
 @router.post("/searches/{number}/people/{person}/reviews")
 def review(cases: Casework, number: Number, person: Number, review: Review) -> None:
+    """Record a review of a person who was a candidate in this search's case."""
     opened = cases.case_of(number, whole=review.as_shortlisted)
     opened.review(_id_of(cases, person), review.conclusion, review.note)
 
@@ -130,7 +134,7 @@ async def _report(
 async def case_report(
     shared: Shared, cases: Casework, number: Number, kind: Kind, options: Options
 ) -> Response:
-    """This counts as reading the reviews."""
+    """A case's report. Fetching it counts as reading the reviews."""
     return await _report(
         shared, ReportPart(cases.case(number), []), f"case-{number}", kind, options
     )
@@ -140,6 +144,6 @@ async def case_report(
 async def search_report(
     shared: Shared, cases: Casework, number: Number, kind: Kind, options: Options
 ) -> Response:
-    """This counts as showing the candidates, and as reading the reviews."""
+    """A search's report. Fetching it counts as showing the candidates and reading the reviews."""
     (part,) = cases.parts([number])
     return await _report(shared, part, f"search-{number}", kind, options)

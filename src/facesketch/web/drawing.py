@@ -84,7 +84,7 @@ async def draw(
 
     def work(files: list[Encoded]) -> Response:
         picture = Picture.of(to, mask=files[-1], **settings) if mask else unmasked
-        source = [one.only(files[0]) for one in choices] if len(choices) > 1 else files[0]
+        source = [choice.only(files[0]) for choice in choices] if len(choices) > 1 else files[0]
         sheet = shared.style_folder.get(style).draw(picture, source)
         if before:
             return image_response(encode_image(sheet.before(), ".jpg"))
@@ -93,7 +93,7 @@ async def draw(
             "X-Remarks": json.dumps([*map(page_message, sheet.remarks)]),
             "X-Formats": json.dumps(formats),
         }
-        if any(message_of(one).remedy is Remedy.CHOOSE_ANOTHER_FACE for one in sheet.remarks):
+        if any(message_of(remark).remedy is Remedy.CHOOSE_ANOTHER_FACE for remark in sheet.remarks):
             headers["X-Several-Faces"] = "took the largest"
         return Response(sheet.encode(suffix), media_type=_MEDIA_TYPES[format], headers=headers)
 

@@ -1,4 +1,4 @@
-"""Routes that enrol a batch, and then the photos of it whose faces had to be picked by hand."""
+"""Routes that enrol a batch, and afterwards any of its photos whose eyes the user places."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ from facesketch.web.wording import page_message
 from facesketch.web.workspace import Shared
 
 router = APIRouter(tags=["Gallery"])
-_MENDED_BY_HAND = "eyes", "face", "kind"  # the settings that one photo can be given afterwards
+_PER_PHOTO_SETTINGS = "eyes", "face", "kind"  # the settings that one photo can be given afterwards
 
 
 class EnrolRequest(Attributed):
@@ -50,7 +50,10 @@ class EyesRequest(Attributed):
 
 @dataclass(frozen=True)
 class _BatchTable(Metadata):
-    """Matches its rows to all of a batch's files, so a file enrolled alone keeps its own row."""
+    """A table that is matched to all of a batch's files, even when only one is enrolled.
+
+    Matched alone, a file could take the row of another that has the same name.
+    """
 
     files: Sequence[Path] = ()
 
@@ -60,23 +63,26 @@ class _BatchTable(Metadata):
 
 @dataclass
 class _Run:
-    """One enrolment of a batch. `mendable` has the outcomes that picking a face would change."""
+    """One enrolment of a batch.
+
+    mendable: by upload ID, the outcomes that would change if the user placed the eyes.
+    """
 
     gallery: Gallery
     batch: Batch
     request: EnrolRequest
     summary: Enrolment = field(default_factory=Enrolment)
-    mendable: dict[str, Outcome] = field(default_factory=dict)  # by the upload's ID
+    mendable: dict[str, Outcome] = field(default_factory=dict)
     table: Metadata | None = None
 
     def work(self, job: Job) -> None:
         request, photos = self.request, self.batch.of("photos")
-        by_name = {one.name: one for one in photos}
+        by_name = {upload.name: upload for upload in photos}
 
         def record_outcome(outcome: Outcome) -> None:
             self.summary.add(outcome)
             remedy = message_of(outcome.message).remedy
-            if remedy and remedy.setting in _MENDED_BY_HAND and outcome.source in by_name:
+            if remedy and remedy.setting in _PER_PHOTO_SETTINGS and outcome.source in by_name:
                 self.mendable[by_name[outcome.source].id] = outcome
 
         try:
@@ -85,7 +91,7 @@ class _Run:
         finally:
             job.result = self.report()  # a cancelled job too tells what it did
         if request.keep and not request.dry_run:
-            self.batch.keep_only(one for one in photos if one.id in self.mendable)
+            self.batch.keep_only(upload for upload in photos if upload.id in self.mendable)
 
     def enrol_by_eyes(self, request: EyesRequest) -> None:
         upload, outcomes = self.batch.with_id(request.upload), list[Outcome]()
@@ -93,7 +99,7 @@ class _Run:
             raise NotFoundError("it does not wait for its face to be picked", upload.name)
         own = request.model_dump(include={"operator", "kind"}, exclude_none=True)
         self._enrol([upload], request.eyes, report=outcomes.append, aligned=False, **own)
-        if failed := next((one for one in outcomes if one.status == "failed"), None):
+        if failed := next((outcome for outcome in outcomes if outcome.status == "failed"), None):
             raise FaceError(failed.message)
         del self.mendable[upload.id]
         self.summary.counts -= Counter([before.status])
@@ -101,11 +107,11 @@ class _Run:
             lines[:] = [line for line in lines if line != before.message]
         for outcome in outcomes:
             self.summary.add(outcome)
-        self.batch.keep_only(one for one in self.batch.of() if one.id != upload.id)
+        self.batch.keep_only(other for other in self.batch.of() if other.id != upload.id)
 
     def report(self) -> dict[str, Any]:
         summary = self.summary
-        too_large = [f"{name}: the file is over 100 MB" for name in self.batch.too_large]
+        too_large = self.batch.too_large_messages()
         return {
             "counts": summary.counts + Counter(failed=len(too_large)),
             "notes": [*map(page_message, summary.notes)],
@@ -124,7 +130,7 @@ class _Run:
         if len(tables) > 1:
             raise SettingsError("an enrolment takes one table, but several were sent")
         columns = request.file_column, request.person_column, request.dates, request.booking_column
-        files = [Path(one.name) for one in list_uploads(photos, transactions=True)[0]]
+        files = [Path(upload.name) for upload in list_uploads(photos, transactions=True)[0]]
         return _BatchTable(tables[0].read(), *columns, files) if tables else None
 
     def _enrol(self, photos: list[HeldUpload], eyes: str | None, **changes: Any) -> Enrolment:

@@ -23,9 +23,10 @@ _HEADERS = [
 
 
 class Guard:
-    """The Host check stops DNS rebinding; the Origin check and the token stop other pages.
+    """Middleware that checks each request, and adds security headers to each answer.
 
-    The token is never a cookie, since cookies also go to every other port of this machine.
+    The Host check stops DNS rebinding. The Origin check and the token stop other web pages. The
+    token is never a cookie, since cookies also go to every other port of this machine.
     """
 
     def __init__(self, app: ASGIApp, token: str, hosts: Collection[str]) -> None:

@@ -18,9 +18,10 @@ class _Cancelled(Exception):
 
 
 class Job:
-    """`work` is given the job, and leaves what it made in `result`.
+    """A piece of background work. The function `work` is given the job, and sets its `result`.
 
-    kind: what it does, such as "enrolment". settings: what it was asked, for the page to show.
+    kind: what it does, such as "enrolment".
+    settings: what it was asked to do, for the page to show.
     state: "running", and then "done", "cancelled" or "failed".
     """
 
@@ -40,12 +41,12 @@ class Job:
         return self.state == "running"
 
     def start(self, worker: Executor, finish: Callable[[], None]) -> None:
-        """`finish` is called however the job ends, and before its state says so."""
+        """Queue the job. `finish` is called however it ends, and before its state says so."""
         self._finish = finish
         self._future = worker.submit(self._run)
 
     def cancel(self) -> None:
-        """A job that has begun stops at its next report of progress."""
+        """Drop the job if it is waiting. A running one stops at its next report of progress."""
         self.cancelling = True
         if self._future.cancel():
             self._end("cancelled")

@@ -1,4 +1,4 @@
-"""An artist's uploads on their way to a style: how they are paired, and where their eyes are."""
+"""Pairing and aligning an artist's uploads, which the user reviews before a style is trained."""
 
 import threading
 from dataclasses import dataclass, replace
@@ -91,10 +91,10 @@ class PairReview:
     def __init__(self, batch: Batch, swapped: bool = False) -> None:
         self.swapped = swapped
         self._lock = threading.Lock()
-        self._problems = [f"{name}: the file is over 100 MB" for name in batch.too_large]
+        self._problems = batch.too_large_messages()
         self._passed_over: list[str] = []
         roles = ("sketches", "photos") if swapped else ("photos", "sketches")
-        self._photos, self._sketches = (self._taken(batch, role) for role in roles)
+        self._photos, self._sketches = (self._pictures(batch, role) for role in roles)
         photos, sketches = (
             {Path(name): side for name, side in sides.items()}
             for sides in (self._photos, self._sketches)
@@ -149,11 +149,13 @@ class PairReview:
             "problems": [line for line in self._problems if not line.startswith(settled)],
             "passed_over": self._passed_over,
             "swapped": self.swapped,
-            "look_swapped": look_swapped([one["swapped"] for one in pairs if not one["problems"]]),
+            "look_swapped": look_swapped(
+                [pair["swapped"] for pair in pairs if not pair["problems"]]
+            ),
         }
 
-    def _taken(self, batch: Batch, role: str) -> dict[str, Side]:
+    def _pictures(self, batch: Batch, role: str) -> dict[str, Side]:
         """The pictures in one role, by name."""
         taken, others = list_uploads(batch.of(role))
         self._passed_over += map(page_message, others)
-        return {one.name: Side(batch.named(role, one.name)) for one in taken}
+        return {upload.name: Side(batch.named(role, upload.name)) for upload in taken}

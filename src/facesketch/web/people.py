@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 from facesketch.errors import GalleryError, NotFoundError
 from facesketch.gallery.gallery import Gallery
 from facesketch.gallery.history import Event
+from facesketch.gallery.lineage import CANVAS_SHAPE
 from facesketch.gallery.people import Person
 from facesketch.gallery.removal import Removal
 from facesketch.inputs.images import Encoded, encode_image
@@ -21,6 +22,7 @@ from facesketch.web.style_folder import BUILTIN
 from facesketch.web.workspace import Number, Shared, Workspace
 
 router = APIRouter(tags=["Gallery"])
+_REVISION_DIGITS = 16
 PersonJson = dict[str, Any]
 
 
@@ -32,7 +34,7 @@ class Attributed(BaseModel):
 
 
 class CheckedChange(Attributed):
-    """A change that is refused if somebody it concerns is no longer as its author saw them."""
+    """A change that is refused if anybody whom it concerns has changed since the user saw them."""
 
     seen: Annotated[
         dict[str, str | None],
@@ -78,7 +80,10 @@ class RemoveRequest(CheckedChange):
 def _as_json(person: Person) -> PersonJson:
     """A person, with a `revision` that changes whenever anything about them does."""
     record = asdict(person)
-    return {**record, "revision": hashlib.sha256(json.dumps(record).encode()).hexdigest()[:16]}
+    return {
+        **record,
+        "revision": hashlib.sha256(json.dumps(record).encode()).hexdigest()[:_REVISION_DIGITS],
+    }
 
 
 def _with_id(gallery: Gallery, person: str) -> PersonJson | None:
@@ -202,13 +207,15 @@ def portrait(
 
 @router.get("/photos/{photo}/sketch", response_class=Response)
 async def portrait_sketch(shared: Shared, photo: Number, style: str = BUILTIN) -> Response:
-    """A model-drawn sketch of it."""
+    """A model-drawn sketch of an enrolled photo."""
 
     def work(_: list[Encoded]) -> bytes | None:
         if (held := shared.gallery.portrait(photo)) is None:
             return None
         return encode_image(
-            shared.style_folder.get(style).sketch(Encoded("photo", held), aligned=True, size=600)
+            shared.style_folder.get(style).sketch(
+                Encoded("photo", held), aligned=True, size=CANVAS_SHAPE[1]
+            )
         )
 
     return image_response(await shared.workload.run(work))

@@ -21,7 +21,7 @@ def image_response(content: bytes | None) -> Response:
 
 
 def inspected(file: Encoded) -> dict[str, Any]:
-    """The page with the largest face. A file of several pages also lists them all, as `pages`."""
+    """The size, faces and preview of the page with the largest face, and of any other `pages`."""
     try:
         faces = Choice(face="all").faces(file)
     except NoFaceError:

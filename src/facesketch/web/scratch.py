@@ -29,7 +29,7 @@ def private_temporary_folder() -> Iterator[None]:
 
 
 def _locked(folder: Path) -> sqlite3.Connection:
-    """SQLite's lock works on every system, and ends with the process that holds it."""
+    """Take a folder's lock. SQLite's works on every system, and ends when its process does."""
     lock = sqlite3.connect(folder / _LOCK, timeout=0, isolation_level=None)
     try:
         lock.execute("BEGIN EXCLUSIVE")

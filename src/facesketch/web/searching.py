@@ -89,7 +89,7 @@ def log(
 
 
 def with_case(cases: Cases, result: SearchResult) -> dict[str, Any]:
-    """A result, with its candidates and its case's shortlist as the gallery has them now."""
+    """A result as JSON, with its candidates and its case's shortlist as they are now."""
     case = cases.case_of(result.number)
     return {
         **result.to_json(),
@@ -102,10 +102,10 @@ def with_case(cases: Cases, result: SearchResult) -> dict[str, Any]:
 
 @router.get("/searches/{number}")
 def entry(cases: Casework, number: Number) -> dict[str, Any]:
-    """A logged search, with its sketch and its case. Reading it shows nothing that was withheld."""
+    """A logged search with its sketch and its case. Candidates that nobody has seen stay hidden."""
     result = cases.gallery.result(number)
     sketch = cases.sketch(result.sketch)
-    flagged = next((one.number for one in sketch.versions if one.after_showing), None)
+    flagged = next((version.number for version in sketch.versions if version.after_showing), None)
     about = {"latest": sketch.versions[-1].number, "flagged_from": flagged, "seen": sketch.seen}
     return {**with_case(cases, result), **about, "edits": cases.entry(number).edits}
 

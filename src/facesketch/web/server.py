@@ -58,7 +58,7 @@ _STATUS = {NotFoundError: 404, GalleryError: 409, SettingsError: 400, OSError: 5
 
 
 def state(shared: Shared) -> dict[str, Any]:
-    """What there is to choose from."""
+    """What the page needs to start: the gallery's size and details, and what can be chosen."""
     return {
         "gallery": None if shared.starter else shared.gallery.folder.absolute().name,
         "login": operator_name(None),
@@ -102,7 +102,7 @@ def application(workspace: Workspace, token: str, hosts: Collection[str]) -> Gua
 
 
 def _warm_up() -> None:
-    """So that the first request finds the kernels compiled and the models loaded."""
+    """Draw once, so that the first request finds the kernels compiled and the models loaded."""
     style = Style.builtin()
     style.sketch(style.photos[0])
 

@@ -43,14 +43,14 @@ async def begin(shared: Shared, form: Annotated[SearchForm, Depends()]) -> dict[
 
 @router.get("/sittings/{number}")
 def sitting(cases: Casework, number: Number) -> dict[str, Any]:
-    """Its entry in the log, and where its sketch stands."""
+    """A sitting's entry in the log, with its sketch's latest version and undo state."""
     progress = cases.sitting(number).progress()
     return {**asdict(cases.entry(number)), "progress": asdict(progress)}
 
 
 @router.post("/sittings/{number}/steps")
 def step(cases: Casework, number: Number, step: Step) -> Progress:
-    """Add a version. A step whose answer was lost may be sent again."""
+    """Add a version to the sitting's sketch. A step whose answer was lost may be sent again."""
     sitting = cases.sitting(number)
     if step.action != "edit":
         return (sitting.undo if step.action == "undo" else sitting.redo)(after=step.after)

@@ -1,4 +1,4 @@
-"""The one store of uploads and jobs. Each has an ID, which the page's address holds."""
+"""The server's uploads and jobs. Each has an ID, so that a page can find it after a reload."""
 
 import io
 import threading
@@ -29,7 +29,7 @@ class _InRequest:
 
 
 class Store:
-    """Threads may share it. Jobs run one at a time, in the order in which they were started."""
+    """Holds batches and jobs. Threads may share it. Jobs run one at a time, in the order given."""
 
     def __init__(self) -> None:
         self._batches: dict[str, Batch] = {}  # the one that was used last comes last
@@ -39,7 +39,9 @@ class Store:
 
     def open(self, purpose: str, too_large: Iterable[str] = ()) -> Batch:
         with self._lock:
-            idle = [one for one in self.batches(purpose) if not (one.job and one.job.running)]
+            idle = [
+                other for other in self.batches(purpose) if not (other.job and other.job.running)
+            ]
             if len(idle) >= MOST_BATCHES:
                 self.discard(idle[0].id)
             batch = Batch(purpose, too_large)
@@ -65,7 +67,7 @@ class Store:
     ) -> list[Upload]:
         """A request's pictures: those that came with it, and then those that it names by ID."""
         sent = [
-            Upload(one.filename or "upload", _InRequest(one.file)) for one in files or () if one
+            Upload(file.filename or "upload", _InRequest(file.file)) for file in files or () if file
         ]
         if not (uploads := sent + [self.upload(key) for key in ids or () if key]):
             raise SettingsError("send a picture, or the ID of an upload")
@@ -83,11 +85,11 @@ class Store:
             batch.close()
 
     def start(self, job: Job, batch: Batch, *, consuming: bool = False) -> dict[str, str]:
-        """Queue a batch's next job, and give a route's answer. `consuming` deletes the batch."""
+        """Queue a batch's next job, and return its ID as JSON. `consuming` deletes the batch."""
         with self._lock:
             if batch.job and batch.job.running:
                 raise HTTPException(409, "these files are already being worked on")
-            ended = [one.id for one in self._jobs.values() if not one.running]
+            ended = [other.id for other in self._jobs.values() if not other.running]
             if len(self._jobs) - len(ended) >= MOST_JOBS:
                 raise HTTPException(503, "busy; try again in a moment")
             for old in ended[:-MOST_JOBS]:

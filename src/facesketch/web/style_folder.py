@@ -36,7 +36,7 @@ class StyleFolder:
         self._lock = threading.Lock()
 
     def files(self) -> dict[str, Path]:
-        """By name. A file that would share another's name goes by its whole file name."""
+        """The styles' files by name. If two would share a name, the later goes by its file name."""
         files: dict[str, Path] = {}
         for path in sorted(self.folder.glob("*.style")):
             name = _name_of(path)
@@ -50,7 +50,7 @@ class StyleFolder:
         return _load(path, path.stat().st_mtime_ns)
 
     def check_free(self, typed: str) -> str:
-        """The name as it will be kept: in any script, but with single spaces."""
+        """A new name, with its spaces tidied. Raises SettingsError if it is invalid or taken."""
         name = unicodedata.normalize("NFC", " ".join(typed.split()))
         has_controls = any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name)
         if has_controls or not 1 <= len(name) <= LONGEST_NAME:

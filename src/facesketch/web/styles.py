@@ -85,7 +85,7 @@ def drop_pair(shared: Shared, batch: str, photo: str) -> None:
 def train(shared: Shared, request: TrainRequest) -> dict[str, str]:
     """A job that trains a style from a batch's pairs, and then deletes the batch's files."""
     name, batch = shared.style_folder.check_free(request.name), shared.store.batch(request.batch)
-    pairs = [sides_in(batch, one) for one in request.pairs or []] or _review_of(batch).usable()
+    pairs = [sides_in(batch, pair) for pair in request.pairs or []] or _review_of(batch).usable()
 
     def work(job: Job) -> None:
         style = Style.learn(list(Threads().map(aligned, pairs, "Aligning")))

@@ -52,7 +52,7 @@ async def upload_page(shared: Shared, upload: str, page: int) -> Response:
 def discard_picture(shared: Shared, upload: str) -> None:
     """Delete a picture that was uploaded by itself."""
     for batch in shared.store.batches("picture"):
-        if upload in [one.id for one in batch.of()]:
+        if upload in [upload.id for upload in batch.of()]:
             shared.store.discard(batch.id)
 
 
@@ -76,7 +76,7 @@ def _described(batch: Batch, *, with_result: bool) -> dict[str, Any]:
     return {
         "batch": batch.id,
         "time": batch.time,
-        "files": Counter(one.role for one in batch.of()),
+        "files": Counter(upload.role for upload in batch.of()),
         "job": batch.job.to_json(with_result=with_result) if batch.job else None,
     }
 

@@ -24,7 +24,7 @@ ADVICE = {
 
 
 def page_message(problem: object) -> str:
-    """An error, a message or any text, as one line."""
+    """An error, a message or any text as one line, with its remedy in the page's terms."""
     return printable(format_message(problem, ADVICE.__getitem__))
 
 

@@ -1,4 +1,4 @@
-"""Heavy work waits its turn for a core, and is refused at once when too much already waits."""
+"""A queue for heavy requests, which refuses new ones at once when too much is waiting."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -20,13 +20,16 @@ PRINT_COST = 20  # drawing a pixel of strokes takes the memory of this many deco
 
 
 def _pixels_in(upload: Upload) -> int:
-    """From the headers alone. A file that is no image, or is past a limit, is refused here."""
+    """An upload's pixels, counted from its headers. It refuses a non-image, or one past a limit."""
     with open_pages(upload.read()) as pages:
         return sum(width * height for width, height in pages.sizes)
 
 
 class Workload:
-    """Used from the event loop's thread only."""
+    """Runs requests on one thread a core. Only the event loop's thread may call it.
+
+    A request's cost is counted in pixels, and `limit` bounds the total that may run or wait.
+    """
 
     def __init__(self, limit: int = QUEUE_PIXELS) -> None:
         self.limit, self.waiting = limit, 0
@@ -36,7 +39,7 @@ class Workload:
     async def run(
         self, work: Callable[[list[Encoded]], R], uploads: Sequence[Upload] = (), extra: int = 0
     ) -> R:
-        """`work` on the uploaded files, which stay on disk until their turn comes."""
+        """Call `work` with the uploads, which stay on disk until then. `extra` adds to the cost."""
         pixels = 0
         for upload in uploads:
             pixels += await asyncio.wrap_future(self._sizer.submit(_pixels_in, upload))

@@ -17,7 +17,7 @@ from facesketch.web.workload import Workload
 class Workspace:
     gallery: Gallery
     style_folder: StyleFolder
-    starter: bool  # the gallery is a passing one of the starter faces
+    starter: bool  # whether the gallery is the temporary one of the starter faces
     workload: Workload = field(default_factory=Workload)
     store: Store = field(default_factory=Store)
     # Held from the check that a change is not stale until that change is made.
