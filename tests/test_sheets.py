@@ -106,7 +106,7 @@ def test_a_folder_is_drawn_in_the_format_asked_for(cli):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("-o x.svg", "only the ink and line looks"),
+        ("-o x.svg", "make a sketch in one of those looks"),
         ("-o x.jpg --transparent", "cannot be transparent"),
         ("-o x.png --format pdf", "only once"),
         ("--look oil", "pencil, colour, ink, line"),

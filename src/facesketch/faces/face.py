@@ -66,6 +66,7 @@ class Face:
 
     @cached_property
     def is_sketch(self) -> bool:
+        """Whether the face looks drawn. This is a guess, which is less sure for small faces."""
         return is_drawn(self.as_photo, self.landmarks.drawn)
 
     def as_photo(self, scale: int = 1) -> np.ndarray:
@@ -242,7 +243,15 @@ def _checked_eyes(given: ArrayLike, image: np.ndarray, name: str) -> np.ndarray:
 
 
 def align(image: ImageLike, *, eyes: ArrayLike | None = None, face: int | None = None) -> Face:
-    """Find the face in a photo or a sketch. Of several, the largest unless `face` says another."""
+    """Find the face in a photo or a sketch.
+
+    eyes: [[x, y], [x, y]] in the image's pixels. If they are given, no face is sought.
+    face: which of several faces to take, from 1 for the largest. By default it takes the largest,
+        and logs a warning.
+
+    Raises `NoFaceError` if it finds none, and `FaceError` if `eyes` or `face` does not fit the
+    image.
+    """
     faces = Choice(eyes=eyes, face=face).faces(image)
     if remark := took_largest(faces):
         log.warning("%s", remark)

@@ -32,12 +32,13 @@ def formats(*, strokes: bool, transparent: bool) -> list[str]:
 def check_format(suffix: str, possible: Sequence[str]) -> str:
     if (lower := suffix.lower()) in possible:
         return lower
-    cause = f"cannot write {suffix!r} images"
+    cause, advice = f"cannot write {suffix!r} images", f"use {', '.join(possible)}"
     if lower == ".svg":
         cause = "only the ink and line looks are made of strokes that SVG can hold"
+        advice = f"make a sketch in one of those looks, or {advice}"
     elif lower in (*WRITABLE, ".pdf"):
         cause = f"this picture cannot be transparent as {suffix}"
-    raise SettingsError(f"{cause}; use {', '.join(possible)}")
+    raise SettingsError(f"{cause}; {advice}")
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,10 @@ class Panel:
 
 @dataclass(frozen=True)
 class Sheet:
-    """A picture on its paper. The `panels` stand side by side, from `corner`.
+    """A finished picture on its paper, which can be shown or written as a file.
 
+    size: the sheet's (width, height) in pixels.
+    corner, panels: the picture of each page of the input, side by side from that (x, y).
     remarks: what the user should be told about it.
     """
 
@@ -109,7 +112,10 @@ class Sheet:
         return Image.fromarray(self._laid_out(laid))
 
     def encode(self, suffix: str = ".png") -> bytes:
-        """The bytes of a .png, .jpg, .webp, .pdf or .svg file."""
+        """The bytes of a .png, .jpg, .webp, .pdf or .svg file.
+
+        Raises `SettingsError` if that format cannot hold this picture, as SVG cannot hold pencil.
+        """
         strokes, transparent = self.strokes, self.layout.transparent
         suffix = check_format(suffix, formats(strokes=strokes is not None, transparent=transparent))
         if suffix in WRITABLE:
@@ -127,7 +133,7 @@ class Sheet:
         return plot.svg(transparent) if suffix == ".svg" else plot.pdf()
 
     def save(self, path: PathLike) -> None:
-        """In the format that the name's suffix says."""
+        """Write the file that `encode` gives for the suffix of `path`."""
         write_whole(path, self.encode(Path(path).suffix))
 
 
