@@ -1,8 +1,8 @@
-"""Every call, route and command for galleries and cases, on a new gallery and on a long-used one.
+"""Calls, routes and commands for galleries and cases, on a new gallery and on a long-used one.
 
-A call should take about as long on both, unless it has to read everybody, as `list` does. The
-people beyond the first hundred have synthetic vectors, and the log is filled with copies of one
-real search.
+A call should take about as long on both, unless it has to read everybody, as `list` does, or a
+whole case or sitting. All but forty of the people have synthetic vectors, and the log is filled
+with copies of one real search.
 """
 
 import hashlib

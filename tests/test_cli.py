@@ -156,7 +156,7 @@ def test_a_clerks_week(cli, booking):
     assert cli("accept", "g", 7, "--to", "3", "--reason", "not Anna").out.startswith("3\t1 photo")
     assert cli("move", "g", "--booking", "B2", "--to", "3").status == 0
     assert cli("merge", "g", "3", "--into", "1").status == 0
-    assert "Booking B2\tbooking=B2; name=Lee" in cli("show", "g", "1").out
+    assert "Booking B2\tname=Lee" in cli("show", "g", "1").out
     assert "(not Anna)" in cli("history", "g", "1").out
     assert cli("backup", "g", "copy").status == cli("check", "copy").status == 0
 

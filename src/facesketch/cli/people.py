@@ -26,7 +26,7 @@ def _print_person(person: "Person") -> None:
 
 
 def _print_booking(booking: "Booking") -> None:
-    details = {name: value for name, value in booking.details.items() if value != booking.name}
+    details = {k: v for k, v in booking.details.items() if not ("book" in k and v == booking.name)}
     print_line(f"Booking {booking.name}\t{format_details(details)}")
     if booking.held:
         print_line(f"  Held, since {booking.held}")
