@@ -128,13 +128,18 @@ def test_tables():
     book.save(buffer)
     files = [Path("1.jpg"), Path("2.jpg")]
 
-    def check(content):
-        claimed = fs.Metadata(Encoded("t", content)).match(files).claims
-        # A file gets a row only if the table still names it.
-        assert content[:2] == b"PK" or all(file.stem.encode() in content for file in claimed)
+    def claimed(content):
+        return fs.Metadata(Encoded("t", content)).match(files).claims.keys()
 
-    check_each(check, damaged(text, 2000, b'";,.\r\n\0/ 019a\xff'))
-    check_each(check, damaged(buffer.getvalue(), 300))
+    # A file gets a row only if the table names it.
+    def check_text(content):
+        assert all(file.stem.encode() in content for file in claimed(content))
+
+    def check_workbook(content):
+        assert claimed(content) == {files[0]}
+
+    check_each(check_text, damaged(text, 2000, b'";,.\r\n\0/ 019a\xff'))
+    check_each(check_workbook, damaged(buffer.getvalue(), 300))
 
 
 def test_archives_are_whole_or_refused():
