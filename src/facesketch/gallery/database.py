@@ -27,7 +27,9 @@ _SETTINGS = (
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    db = sqlite3.connect(path, _TIMEOUT_SECONDS, isolation_level=None, check_same_thread=False)
+    db = sqlite3.connect(
+        path, timeout=_TIMEOUT_SECONDS, isolation_level=None, check_same_thread=False
+    )
     try:
         for setting in _SETTINGS:
             db.execute(f"PRAGMA {setting}")
