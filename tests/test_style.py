@@ -160,6 +160,20 @@ def test_a_stored_fit_stands_in_only_for_the_same_pairs_and_settings(style, styl
         assert other.fitted(lambda: stored) is other
 
 
+def test_a_gallery_reuses_its_fit_when_given_the_same_style_again(
+    style, style_file, tmp_path, monkeypatch
+):
+    with fs.Gallery(tmp_path / "g", style=style) as gallery:
+        gallery.enroll(PHOTOS[22])
+    again = fs.Style.load(style_file)
+    again.matchers["photo"] = replace(again.matcher(), _fit=None)
+    again.directions["photo"].learnt["skins"] += 1  # as if another release had trained it
+    monkeypatch.setattr(synthesis_matcher, "fit_on_pairs", None)
+    with fs.Gallery(tmp_path / "g", style=again) as gallery:
+        gallery.enroll(PHOTOS[23])
+        assert mates(gallery.search(SKETCHES[23], 1)) == [PHOTOS[23].stem]
+
+
 def test_a_stored_style_keeps_the_settings_of_a_search_that_is_not_fitted_yet():
     matcher = fs.Style.load(Path(__file__).parent / "fixtures/v2.style").matcher("sketch")
     assert matcher.method == fs.MWF() and not matcher.own_state()[1]

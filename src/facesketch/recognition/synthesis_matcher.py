@@ -113,10 +113,11 @@ class SynthesisMatcher(Matcher):
             return False
         settings = [(one.strategy, one.method, one.classifier) for one in (self, other)]
         ours, theirs = self._style_arrays(), other._style_arrays()
-        return (
-            settings[0] == settings[1]
-            and ours.keys() == theirs.keys()
-            and all(np.array_equal(ours[name], theirs[name]) for name in ours)
+        # Only a guide uses what the style learnt, which another release may learn differently.
+        used = ("photos", "sketches") if self.method.patches_only else ours.keys() | theirs.keys()
+        return settings[0] == settings[1] and all(
+            name in ours and name in theirs and np.array_equal(ours[name], theirs[name])
+            for name in used
         )
 
     def _new_fit(self, executor: Executor) -> _Fit:
