@@ -85,6 +85,8 @@ def train(
         print_passed_over(style.passed_over, list_passed_over)
         write_output(out, style.to_bytes(), origin, overwrite=overwrite, private=True)
         print_message(f"Wrote {out}, from {len(style)} pairs ({len(style.skipped)} left out).")
+        if style.matchers and not fit_search:
+            print_message("Its search is fitted when a gallery first uses it; see --fit-search.")
         if len(style) > 1:
             shown = out.with_name(f"{out.name}.preview.png")
             shown = write_beside(shown, encode_image(preview(style)), origin, overwrite=overwrite)
