@@ -47,7 +47,10 @@ SECTIONS = {
         research.DualSpaceLDA research.RandomSamplingLDA research.KernelDiscriminant
         research.fit_on_pairs research.NotFittedError
     """,
-    "Evaluation": "fs.compare fs.evaluate evaluation.report:Report fs.Cluster",
+    "Evaluation": """
+        fs.compare fs.evaluate evaluation.report:Report evaluation.datasets:Pairs
+        research.pair_folders faces.pairing:Pairing fs.Cluster
+    """,
     "Galleries": """
         fs.Gallery fs.Metadata gallery.enrolment:Enrolment gallery.results:SearchResult
         gallery.results:Candidate gallery.results:Query gallery.results:FilterCount
@@ -79,6 +82,7 @@ ONLY = {
     "Matcher": "embed as_query identity save",
     "Classifier": "fit transform fit_transform embed predict score get_params set_params",
     "Cluster": "__init__",
+    "Pairs": "name names photos sketches realigned pick style",
     "Report": "title notes missing skipped version fingerprint rows faces",
 }
 # These serve the front ends or other parts of the library, and are left out wherever they occur.

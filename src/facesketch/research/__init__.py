@@ -1,5 +1,6 @@
 """The parts to build new methods from, under one import path that stays as the modules move."""
 
+from facesketch.faces.pairing import pair_folders
 from facesketch.recognition.classifiers import (
     PCA,
     Bayes,
@@ -41,6 +42,7 @@ __all__ = [
     "Solution",
     "Stack",
     "fit_on_pairs",
+    "pair_folders",
     "products",
     "residual_gram",
 ]
