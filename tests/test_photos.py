@@ -74,7 +74,7 @@ def test_even_lighting_takes_out_a_shadow_but_not_dark_hair():
 
 def test_skin_follows_the_monk_scale():
     colours = [skin_colour(photo_of(SKETCH, skin=step)) - 1 for step in range(1, 11)]
-    assert max(map(distance, colours, SKIN_TONES)) < 13
+    assert max(map(distance, colours, SKIN_TONES, strict=True)) < 13
     assert (np.diff([lab(colour)[0] for colour in colours]) < 0).all()
     heavier = photo_of(to_bytes(HANDS_AND_LIGHTS["a heavier hand"](SKETCH * 1.0)), skin=5)
     assert abs(skin_colour(heavier) - colours[4]).max() < 8

@@ -57,7 +57,7 @@ class Faces:
     canvases: np.ndarray  # N×CANVAS×CANVAS, grey
 
     @classmethod
-    def load(cls, data: Path) -> "Faces":
+    def load(cls, data: Path) -> Faces:
         if not (FOLDER / "rows.npy").exists():
             _cut_canvases(data)
         return cls(np.load(FOLDER / "rows.npy"), np.load(FOLDER / "canvases.npy", "r"))

@@ -75,7 +75,7 @@ def of_set(data, faces, source, *, validation=False):
     read = _portrait if source == "celebamask" else _segmented
     rows = faces.rows[faces.where(validation=validation, drawn=False, sources=(source,))]
     eyes = map(eyes_in_file, rows)
-    return [*filter(None, map(read, [data] * len(rows), rows["file"].tolist(), eyes))]
+    return [*filter(None, map(read, [data] * len(rows), rows["file"].tolist(), eyes, strict=True))]
 
 
 def of_scenes(data):

@@ -275,7 +275,7 @@ class Cases:
         write_export(parts, path, ReportOptions(details, others, paper), overwrite=overwrite)
 
 
-def _page(found: Generator[int, None, None], skip: int, limit: int) -> list[int]:
+def _page(found: Generator[int], skip: int, limit: int) -> list[int]:
     if not (0 <= skip < _MOST_ROWS and 0 <= limit < _MOST_ROWS):
         raise SettingsError("that number is negative, or too large for anything in a gallery")
     with closing(found):  # an unfinished query would keep the write-ahead log from being emptied

@@ -112,7 +112,7 @@ def _word_test(wanted: str) -> Callable[..., bool]:
 
 def searches(
     db: Connection, criteria: Criteria, case: int | None, every_edit: bool
-) -> Generator[int, None, None]:
+) -> Generator[int]:
     """The numbers of the searches that fit, the newest first. The log is read only as needed.
 
     A search that has the very number asked for comes before all others.
@@ -153,7 +153,7 @@ def entry(db: Connection, search: int) -> LogEntry:
     )
 
 
-def cases(db: Connection, criteria: Criteria) -> Generator[int, None, None]:
+def cases(db: Connection, criteria: Criteria) -> Generator[int]:
     """The numbers of the cases with a search or a review that fits, the latest searched first."""
     rows = db.execute(
         "SELECT c.number, c.name, json_group_array(DISTINCT work.operator) FROM cases c JOIN ("

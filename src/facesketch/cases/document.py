@@ -50,7 +50,7 @@ class Figure:
     size: tuple[int, int] = (0, 0)
 
     @classmethod
-    def of(cls, pixels: np.ndarray | None, *caption: str) -> "Figure":
+    def of(cls, pixels: np.ndarray | None, *caption: str) -> Figure:
         if pixels is None:
             return cls([*caption])
         height, width = pixels.shape[:2]

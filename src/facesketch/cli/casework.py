@@ -44,14 +44,14 @@ Paper = Annotated[str, Option(help="A4 or letter.")]
 
 
 @contextmanager
-def casework(gallery: Path, operator: str | None = None) -> Iterator["Cases"]:
+def casework(gallery: Path, operator: str | None = None) -> Iterator[Cases]:
     from facesketch.cases.cases import Cases
 
     with working(), options.existing(gallery) as opened:
         yield Cases(opened, operator)
 
 
-def entry_line(entry: "LogEntry") -> str:
+def entry_line(entry: LogEntry) -> str:
     names = ", ".join(entry.names)
     if entry.sitting:
         what = f"Sitting {entry.number}: {names}, {entry.edits} edits"
@@ -62,7 +62,7 @@ def entry_line(entry: "LogEntry") -> str:
     return "  ".join(filter(None, parts))
 
 
-def _print_subject(subject: "Subject") -> None:
+def _print_subject(subject: Subject) -> None:
     lead = subject.lead
     found = f"search {lead.search}, rank {lead.rank}"
     print_line("  ".join(["", subject.id, found, format_details(subject.details)]).rstrip())

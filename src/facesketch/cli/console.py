@@ -49,7 +49,7 @@ def print_message(message: str) -> None:
     print(escape_controls(with_flags(message)), file=sys.stderr, flush=True)
 
 
-def print_passed_over(passed_over: Sequence["PassedOver"], named: bool) -> None:
+def print_passed_over(passed_over: Sequence[PassedOver], named: bool) -> None:
     """Count the files that were not taken, and name them if the user asked."""
     from facesketch.inputs.listing import passed_over_summary
 

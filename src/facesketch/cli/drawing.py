@@ -172,7 +172,7 @@ sketch = _command("sketch", "Draw the sketch of each photo.")
 photo = _command("photo", "Make a synthetic photo of each sketch.")
 
 
-def _method(name: str, layers: str | None, pose: bool, **given: Any) -> "Method":
+def _method(name: str, layers: str | None, pose: bool, **given: Any) -> Method:
     from facesketch.portrait.methods import method_for
     from facesketch.synthesis.grid import Layer
     from facesketch.synthesis.mwf import POSE_RADIUS
@@ -192,13 +192,13 @@ def _method(name: str, layers: str | None, pose: bool, **given: Any) -> "Method"
 
 def _planned(
     command: str,
-    listing: "Listing",
+    listing: Listing,
     out: Path,
     is_file: bool,
-    replacing: "Replacing",
+    replacing: Replacing,
     suffix: str = ".png",
     exact: bool = False,
-) -> list["Job"]:
+) -> list[Job]:
     """The jobs, for outputs at `out` or in it. An `exact` name is refused if it is taken."""
     from facesketch.style.batch import mirrored, plan_jobs
 

@@ -64,7 +64,7 @@ def enroll(
     table = metadata and Metadata(metadata, file_column, person_column, dates, booking_column)
     printed: set[str] = set()
 
-    def report(outcome: "Outcome") -> None:
+    def report(outcome: Outcome) -> None:
         if outcome.message:
             (failures.add if outcome.status == "failed" else print_message)(outcome.message)
             printed.add(outcome.message)

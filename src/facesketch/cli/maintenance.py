@@ -26,7 +26,7 @@ def history(
             print_json(asdict(event)) if as_json else print_line(_event_line(event))
 
 
-def _event_line(event: "Event") -> str:
+def _event_line(event: Event) -> str:
     parts = [
         *(str(event.number), event.time, event.operator, event.action, event.id),
         event.other_id and f"from {event.other_id}",

@@ -46,7 +46,7 @@ RecogniserFile = Annotated[
 ]
 
 
-def cluster_at(address: str | None) -> "Executor | None":
+def cluster_at(address: str | None) -> Executor | None:
     if not address:
         return None
     from facesketch.execution.cluster import Cluster
@@ -56,7 +56,7 @@ def cluster_at(address: str | None) -> "Executor | None":
 
 def matcher_from(
     style: Path | None, strategy: str | None, file: Path | None, recogniser: Path | None
-) -> "Matcher | None":
+) -> Matcher | None:
     if (style and file) or (strategy and not style):
         raise SettingsError("give --style, with or without --strategy, or else --matcher")
     import facesketch as fs
@@ -67,7 +67,7 @@ def matcher_from(
     return fs.with_recogniser(recogniser, matcher) if recogniser else matcher
 
 
-def existing(folder: Path) -> "Gallery":
+def existing(folder: Path) -> Gallery:
     from facesketch.gallery.gallery import Gallery
 
     return Gallery(folder, create=False)

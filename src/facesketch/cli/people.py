@@ -19,13 +19,13 @@ Reason = Annotated[str, Option(help="Why, for the history.")]
 PersonId = Annotated[str, Argument(metavar="ID")]
 
 
-def _print_person(person: "Person") -> None:
+def _print_person(person: Person) -> None:
     print_line(
         "\t".join([person.id, counted(len(person.photos), "photo"), format_details(person.details)])
     )
 
 
-def _print_booking(booking: "Booking") -> None:
+def _print_booking(booking: Booking) -> None:
     details = {k: v for k, v in booking.details.items() if not ("book" in k and v == booking.name)}
     print_line(f"Booking {booking.name}\t{format_details(details)}")
     if booking.held:
@@ -178,7 +178,7 @@ def remove(
     _print_removal(removal, as_json)
 
 
-def _print_removal(removal: "Removal", as_json: bool) -> None:
+def _print_removal(removal: Removal, as_json: bool) -> None:
     """Print the receipt to standard output, and anything that names people to standard error."""
     if as_json:
         print_json(asdict(removal))

@@ -104,7 +104,7 @@ def search(
             print_message(f"Wrote {export}")
 
 
-def _show_candidates(result: "SearchResult") -> None:
+def _show_candidates(result: SearchResult) -> None:
     from facesketch.gallery.results import format_chance
 
     rows = [

@@ -48,13 +48,13 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.names)
 
-    def pick(self, faces: Sequence[int] | np.ndarray) -> "Pairs":
+    def pick(self, faces: Sequence[int] | np.ndarray) -> Pairs:
         """The pairs with these numbers, in that order."""
         names = [self.names[n] for n in faces]
         return replace(self, names=names, photos=self.photos[faces], sketches=self.sketches[faces])
 
     @classmethod
-    def join(cls, parts: Sequence["Pairs"]) -> "Pairs":
+    def join(cls, parts: Sequence[Pairs]) -> Pairs:
         return cls(
             "+".join(dict.fromkeys(part.name for part in parts)),
             [name for part in parts for name in part.names],

@@ -44,7 +44,7 @@ class Graph:
     jets: np.ndarray  # N×moves×40, a unit vector of Gabor magnitudes at each place of each node
 
     @classmethod
-    def of(cls, aligned: np.ndarray) -> "Graph":
+    def of(cls, aligned: np.ndarray) -> Graph:
         small = cv2.resize(to_grey(aligned), _SIZE, interpolation=cv2.INTER_AREA).astype(np.float32)
         responses = fft.ifft2(fft.fft2(small) * _wavelets())
         nodes = Face(aligned).frame_landmarks * _SIZE[0] / aligned.shape[1]

@@ -30,7 +30,7 @@ class Everyday:
     lfw_photos: Embeddings
 
     @classmethod
-    def read(cls, searcher: Searcher, data: Data) -> "Everyday":
+    def read(cls, searcher: Searcher, data: Data) -> Everyday:
         (fs2k, sketch_files), lfw = large_sets.fs2k(data), large_sets.lfw(data)
         photos, sketches = searcher.photos(fs2k.files), searcher.sketches(sketch_files)
         return cls(fs2k, lfw, photos, sketches, searcher.photos(lfw.files))

@@ -117,7 +117,7 @@ def _papers_matcher(bench: Bench, own: OwnSet) -> SynthesisMatcher | None:
         direction = bench.direction(own.pairs("train"), "photo")
         matcher = SynthesisMatcher(direction, MRF(), RandomSamplingLDA())
         matcher.fit(bench.executor)
-    except (DataError, StyleError):
+    except DataError, StyleError:
         own.cautions.append("train has too few usable pairs, so the papers' search is left out.")
         return None
     return matcher

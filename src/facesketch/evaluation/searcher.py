@@ -39,12 +39,12 @@ class Embeddings:
     def found(self) -> np.ndarray:
         return np.isfinite(self.eyes).all(axis=(1, 2))
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Embeddings":
+    def __getitem__(self, rows: np.ndarray | slice) -> Embeddings:
         return Embeddings(
             self.vectors[rows], self.queries[rows], self.is_sketch[rows], self.eyes[rows]
         )
 
-    def scores(self, gallery: "Embeddings") -> np.ndarray:
+    def scores(self, gallery: Embeddings) -> np.ndarray:
         """N×G: these faces as queries against a gallery's."""
         return np.where(
             self.found[:, None] & gallery.found, self.queries @ gallery.vectors.T, NO_FACE

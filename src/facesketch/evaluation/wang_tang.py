@@ -63,7 +63,7 @@ class Split:
     draws: list[np.ndarray]
 
     @classmethod
-    def of(cls, train: Pairs, test: Pairs) -> "Split":
+    def of(cls, train: Pairs, test: Pairs) -> Split:
         order = np.random.default_rng(0).permutation(len(train))
         chosen, rest = np.split(order, [round(len(train) * _SUBSET_I_SHARE)])
         size = round(len(test) * _SUBSET_III_SHARE)

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from facesketch.errors import ClusterError, FacesketchError
-from facesketch.execution.executor import Again, Executor, R, Submit, settle_worker
+from facesketch.execution.executor import Again, Executor, Submit, settle_worker
 
 try:
     import distributed
@@ -79,7 +79,7 @@ class Cluster(Executor):
                     raise ClusterError(f"cannot reach {self.address}'s workers: {error}") from error
                 time.sleep(_HAND_OUT_PAUSE)
 
-    def result(self, future: Future[R], name: str, again: Again) -> R | FacesketchError:
+    def result[R](self, future: Future[R], name: str, again: Again) -> R | FacesketchError:
         try:
             # Dask blames every input that a dying worker held, so each gets a try on its own.
             with suppress(distributed.KilledWorker):

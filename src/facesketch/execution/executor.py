@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import PurePath
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -16,8 +16,6 @@ from facesketch.execution.progress import track
 from facesketch.execution.threads import free_cores, work_alone
 
 log = logging.getLogger("facesketch")
-T = TypeVar("T")
-R = TypeVar("R")
 Submit = Callable[[Any], Future[Any]]
 Again = Callable[[], Future[Any]]
 
@@ -29,14 +27,14 @@ class Executor:
         """Give `work` to each worker. Yields the way to submit an input, and how many may wait."""
         raise NotImplementedError
 
-    def map(self, work: Callable[[T], R], items: Sequence[T], label: str) -> Iterator[R]:
+    def map[T, R](self, work: Callable[[T], R], items: Sequence[T], label: str) -> Iterator[R]:
         """Each item's result. The first error ends the job, and is raised as it was."""
         for result in track(self._results(work, iter(items), len(items)), label, len(items)):
             if isinstance(result, ClusterError):
                 raise result
             yield result
 
-    def attempt(
+    def attempt[T, R](
         self,
         work: Callable[[Any], R],
         items: Sequence[T],
@@ -51,11 +49,13 @@ class Executor:
         results = self._results(partial(_or_error, work), inputs, len(items))
         return track(zip(items, results, strict=True), label, len(items))
 
-    def result(self, future: Future[R], name: str, again: Again) -> R | FacesketchError:
+    def result[R](self, future: Future[R], name: str, again: Again) -> R | FacesketchError:
         """Wait for one input. Where workers can die, it may be tried `again` with no other."""
         return future.result()
 
-    def _results(self, work: Callable[[T], R], inputs: Iterator[T], count: int) -> Iterator[Any]:
+    def _results[T, R](
+        self, work: Callable[[T], R], inputs: Iterator[T], count: int
+    ) -> Iterator[Any]:
         if count < 2:
             yield from map(work, inputs)
             return
@@ -90,7 +90,7 @@ def _name_of(item: object) -> str:
     return str(item if isinstance(item, str | PurePath) else getattr(item, "name", "an input"))
 
 
-def _or_error(work: Callable[[Any], R], item: Any) -> R | FacesketchError:
+def _or_error[R](work: Callable[[Any], R], item: Any) -> R | FacesketchError:
     if isinstance(item, FacesketchError):
         return item
     # Each error is a fresh one, since the first one's traceback would keep the image alive.

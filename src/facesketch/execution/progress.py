@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
-T = TypeVar("T")
 Watcher = Callable[[str, int, int], None]  # what is being done, how many are done, of how many
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -21,7 +19,7 @@ def watching(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
-def track(items: Iterable[T], label: str, total: int) -> Iterator[T]:
+def track[T](items: Iterable[T], label: str, total: int) -> Iterator[T]:
     report = _watcher.get() or (lambda *_: None)
     report(label, 0, total)
     for done, item in enumerate(items, 1):

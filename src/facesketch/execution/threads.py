@@ -5,12 +5,9 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from facesketch.errors import SettingsError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _state = threading.local()
 
@@ -39,17 +36,17 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(cores(), "facesketch", initializer=work_alone)
 
 
-def each(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def each[T, R](work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     return list((map if free_cores() == 1 else _pool().map)(work, items))
 
 
-def both(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
+def both[T, R](first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
     """The results of two jobs, which run side by side if a core is free."""
     results: list[Any] = each(lambda work: work(), [first, second])
     return results[0], results[1]
 
 
-def share(work: Callable[[int, int], R], count: int, least: int = 200) -> list[R]:
+def share[R](work: Callable[[int, int], R], count: int, least: int = 200) -> list[R]:
     """Call `work(start, stop)` on one slice of `range(count)` a core, each `least` or longer."""
     parts = max(1, min(free_cores(), count // least))
     if parts == 1:

@@ -60,7 +60,10 @@ def propose(
     middle = (columns + 1j * rows) * CELL + (1 + 1j) * (CELL - 1) / 2 + (x + 1j * y) * abs(across)
     eyes = (middle - 1j * MIDDLE_BELOW_EYES * across)[:, None] + across[:, None] * [-0.5, 0.5]
     found = map(
-        Proposal, to_image(np.stack([eyes.real, eyes.imag], -1)), log_odds[rows, columns].tolist()
+        Proposal,
+        to_image(np.stack([eyes.real, eyes.imag], -1)),
+        log_odds[rows, columns].tolist(),
+        strict=True,
     )
     return sorted(found, key=lambda proposal: -proposal.log_odds)
 

@@ -129,12 +129,12 @@ class Choice:
             raise SettingsError(f"face must be a number from 1, or all, not {self.face!r}")
 
     @classmethod
-    def typed(cls, aligned: bool, eyes: str | None, face: str | int | None) -> "Choice":
+    def typed(cls, aligned: bool, eyes: str | None, face: str | int | None) -> Choice:
         """From the text of a form or a command line, where a blank means no choice."""
         number: Any = int(face) if isinstance(face, str) and face.isdecimal() else face
         return cls(aligned, eyes.split(",") if eyes else None, None if face == "" else number)
 
-    def for_images(self, count: int) -> "Choice":
+    def for_images(self, count: int) -> Choice:
         """This choice, once it is checked to make sense for `count` images."""
         if self.eyes is not None and count > 1:
             raise SettingsError("eye positions are for one image, but there are several")
@@ -222,7 +222,7 @@ def _as_eyes(given: Any) -> tuple[np.ndarray, int | None]:
     """The two positions, and the page if one was given."""
     try:
         numbers = np.hstack([np.ravel(part) for part in given]).astype(np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         numbers = np.empty(0)
     has_page = len(numbers) == 5 and numbers[4] >= 1 and numbers[4].is_integer()
     if len(numbers) != 4 and not has_page:

@@ -31,7 +31,7 @@ class Transform:
     matrix: np.ndarray  # 2×3
 
     @classmethod
-    def fit(cls, source: np.ndarray, target: np.ndarray) -> "Transform":
+    def fit(cls, source: np.ndarray, target: np.ndarray) -> Transform:
         """The rotation, scale and shift that best take `source` points to `target` points."""
         z, w = source @ [1, 1j], target @ [1, 1j]
         middle = z.sum() / len(z)  # `mean` takes several times as long on so few
@@ -40,28 +40,28 @@ class Transform:
         return cls(np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]]))
 
     @classmethod
-    def resize(cls, x: float, y: float | None = None) -> "Transform":
+    def resize(cls, x: float, y: float | None = None) -> Transform:
         """What resizing an image by these factors does to its points."""
         y = x if y is None else y
         return cls(np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2]]))
 
     @classmethod
-    def between(cls, source: tuple[int, ...], target: tuple[int, ...]) -> "Transform":
+    def between(cls, source: tuple[int, ...], target: tuple[int, ...]) -> Transform:
         """What resizing an image from one (width, height) to another does to its points."""
         return cls.resize(target[0] / source[0], target[1] / source[1])
 
     @classmethod
-    def shift(cls, x: float, y: float) -> "Transform":
+    def shift(cls, x: float, y: float) -> Transform:
         return cls(np.array([[1.0, 0, x], [0, 1.0, y]]))
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         return points @ self.matrix[:, :2].T + self.matrix[:, 2]
 
-    def then(self, other: "Transform") -> "Transform":
+    def then(self, other: Transform) -> Transform:
         return Transform(other.matrix @ np.concatenate([self.matrix, _LAST_ROW]))
 
     @property
-    def inverse(self) -> "Transform":
+    def inverse(self) -> Transform:
         return Transform(cv2.invertAffineTransform(self.matrix))
 
     @property
@@ -76,7 +76,7 @@ class Transform:
 
     def window(
         self, source: tuple[int, ...], size: tuple[int, ...]
-    ) -> tuple[tuple[slice, slice], "Transform", tuple[int, int]]:
+    ) -> tuple[tuple[slice, slice], Transform, tuple[int, int]]:
         """The rows and columns that an image of size `source` reaches in an output of `size`.
 
         Also returns the transform from the image to that window, and the window's size.
@@ -87,7 +87,7 @@ class Transform:
         moved = self.then(Transform.shift(-left, -top))
         return np.s_[top:bottom, left:right], moved, (right - left, bottom - top)
 
-    def crop(self, image: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, "Transform"]:
+    def crop(self, image: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, Transform]:
         """The part of `image` that an output of `size` shows, no finer than that output.
 
         Also returns the transform from that part to the output.

@@ -30,7 +30,7 @@ class _Branch:
         self.files: list[Path] = []
         self._above: dict[str, _Branch] | None = None
 
-    def within(self, folder: str) -> "_Branch | None":
+    def within(self, folder: str) -> _Branch | None:
         """The files whose next folder up is `folder`. They are grouped on first use."""
         if self._above is None:
             self._above = defaultdict(lambda: _Branch(self.depth + 1))

@@ -41,7 +41,7 @@ class Regions:
     def person(self) -> np.ndarray:
         return 1 - self.chances[Region.BACKGROUND]
 
-    def cut_to(self, mask: np.ndarray) -> "Regions":
+    def cut_to(self, mask: np.ndarray) -> Regions:
         """With an H×W `mask`, from 0 to 1, as the person. What the parser missed is clothes."""
         chances = self.chances.copy()
         chances[Region.CLOTHES] += chances[Region.BACKGROUND]
@@ -124,8 +124,6 @@ class Person:
         return Regions(chances / chances.sum(axis=0))
 
     def _parsed(self, view: View) -> _ParsedView:
-        # Python 3.11's `cached_property` has one lock for all instances. Held while this waits for
-        # the pool, it would deadlock with the pool's own jobs.
         if view not in self._views:
             self._views[view] = self._parse(view)
         return self._views[view]

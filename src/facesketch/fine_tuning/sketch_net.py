@@ -46,7 +46,7 @@ class GuideNet(nn.Module):
         return self.out(features).float() * _OUTPUT_GAIN + NEUTRAL
 
     @classmethod
-    def from_onnx(cls, model: bytes) -> "GuideNet":
+    def from_onnx(cls, model: bytes) -> GuideNet:
         """The network that was exported as `model`, with its batch norms folded in for good."""
         import onnx
 

@@ -37,7 +37,7 @@ class StoredPicture:
     in_profile: bool = False
 
     @classmethod
-    def of_face(cls, face: Face, vector: np.ndarray) -> "StoredPicture":
+    def of_face(cls, face: Face, vector: np.ndarray) -> StoredPicture:
         """Crop around a face. The crop is neither turned nor enlarged, which would blur it."""
         margin, scale = _MARGIN * EYE_DISTANCE, _KEPT_EYE_DISTANCE / EYE_DISTANCE
         loose = face.transform.then(Transform.shift(margin, margin)).then(Transform.resize(scale))
@@ -54,13 +54,13 @@ class StoredPicture:
         )
 
     @classmethod
-    def of_attachment(cls, file: Encoded) -> "StoredPicture":
+    def of_attachment(cls, file: Encoded) -> StoredPicture:
         picture = Image.fromarray(read_image(file))
         picture.thumbnail((_ATTACHMENT_SIDE, _ATTACHMENT_SIDE))
         return cls(encode_image(picture, ".jpg"), {})
 
     @classmethod
-    def read(cls, db: Connection, photo: int) -> "StoredPicture | None":
+    def read(cls, db: Connection, photo: int) -> StoredPicture | None:
         if not (jpeg := PICTURES.content(db, photo)):
             return None
         vector = db.execute("SELECT vector FROM vectors WHERE photo = ?", [photo]).fetchone()
@@ -77,7 +77,7 @@ class StoredPicture:
             return self.jpeg
         return encode_image(self.face().as_photo(scale), ".jpg")
 
-    def is_same_face_as(self, other: "StoredPicture") -> bool:
+    def is_same_face_as(self, other: StoredPicture) -> bool:
         """Whether two crops from one photo show the same face. Without a transform, they may."""
         if not all("transform" in crop.geometry for crop in (self, other)):
             return True

@@ -68,7 +68,7 @@ class Targets:
         bookings: str | Iterable[str] | None,
         photos: int | Iterable[int] | None,
         searches: int | Iterable[int] | None,
-    ) -> "Targets":
+    ) -> Targets:
         """Look up what `Gallery.remove` was given, and refuse it if any part is unknown."""
         only_parts = bookings is not None or photos is not None
         bookings = [] if bookings is None else as_list(bookings)

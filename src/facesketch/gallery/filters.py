@@ -56,7 +56,7 @@ class Filter:
     value: str
 
     @classmethod
-    def parse(cls, text: str) -> "Filter":
+    def parse(cls, text: str) -> Filter:
         if not (match := _FORM.fullmatch(clean_text(text))):
             raise SettingsError(f"a filter looks like sex=female or age=25..35, not {text!r}")
         name, relation, value = column_name(match[1]), match[2], match[3]

@@ -62,7 +62,7 @@ class Gallery:
         self,
         folder: PathLike,
         *,
-        style: "Style | None" = None,
+        style: Style | None = None,
         matcher: Matcher | None = None,
         create: bool = True,
     ) -> None:

@@ -49,7 +49,7 @@ def operator_name(given: str | None) -> str:
     """The name that was given, or else the login."""
     try:
         return clean_text(given) or clean_text(getpass.getuser())
-    except (KeyError, OSError):
+    except KeyError, OSError:
         return "unknown"
 
 

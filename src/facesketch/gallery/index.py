@@ -30,7 +30,7 @@ class Rows:
     vectors: np.ndarray
 
     @classmethod
-    def of(cls, rows: list[tuple[int, bytes]], dimensions: int) -> "Rows":
+    def of(cls, rows: list[tuple[int, bytes]], dimensions: int) -> Rows:
         photos, blobs = zip(*rows, strict=True) if rows else ((), ())
         try:
             vectors = np.frombuffer(b"".join(blobs), VECTOR).reshape(len(rows), dimensions)

@@ -62,7 +62,7 @@ class Origin:
     label: Label | None = None
 
     @classmethod
-    def of(cls, face: Face, file: bytes) -> "Origin":
+    def of(cls, face: Face, file: bytes) -> Origin:
         pixels = [pixel_digest(face.grey)] if face.image.shape[:2] == CANVAS_SHAPE else []
         return cls([hashlib.sha256(file).digest(), *pixels], _label_in(file))
 
@@ -77,7 +77,7 @@ def _label_in(file: bytes) -> Label | None:
     try:
         label = Label(**json.loads(found[1]))
         return label if all(map(bytes.fromhex, label.marks)) else None
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
 
 

@@ -10,7 +10,7 @@ from datetime import date
 from functools import partial
 from sqlite3 import Connection
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -24,8 +24,6 @@ from facesketch.gallery.index import Index, Rows, rows_after, rows_of
 from facesketch.gallery.results import FilterCount
 from facesketch.gallery.schema import state
 from facesketch.gallery.values import VOCABULARIES
-
-T = TypeVar("T")
 
 _SHORTLIST = 350  # photos that the index proposes at the least,
 _SHORTLIST_PER_PERSON = 3  # and more for each person who is to be listed
@@ -170,7 +168,7 @@ class Lookup:
         self._recent += rows_after(db, int(last))
         return current
 
-    def _cached(self, key: Hashable, build: Callable[[], T]) -> T:
+    def _cached[T](self, key: Hashable, build: Callable[[], T]) -> T:
         if key not in self._cache:
             _store(self._cache, key, build())
         return self._cache[key]
@@ -222,7 +220,7 @@ class Lookup:
         return verdicts
 
 
-def _store(cache: dict[Hashable, T], key: Hashable, value: T) -> None:
+def _store[T](cache: dict[Hashable, T], key: Hashable, value: T) -> None:
     """Add to a cache, and drop its oldest item if it is full."""
     cache[key] = value
     if len(cache) > _CACHE_SIZE:

@@ -87,7 +87,7 @@ class MissRates:
     missed: list[tuple[int, float]]
 
     @classmethod
-    def from_json(cls, text: str) -> "MissRates":
+    def from_json(cls, text: str) -> MissRates:
         stored = json.loads(text)
         return cls(stored["photos"], [(length, share) for length, share in stored["missed"]])
 

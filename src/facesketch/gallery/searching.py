@@ -41,7 +41,7 @@ class SearchOptions:
     hide: list[str]
 
     @classmethod
-    def of(cls, top: int, where: Where | None, hide: str | Sequence[str]) -> "SearchOptions":
+    def of(cls, top: int, where: Where | None, hide: str | Sequence[str]) -> SearchOptions:
         if not 1 <= top <= MOST_CANDIDATES:
             raise SettingsError(f"top must be from 1 to {MOST_CANDIDATES}, not {top}")
         return cls(top, parse_filters(where), [hide] if isinstance(hide, str) else list(hide))
@@ -114,7 +114,7 @@ def rank(
     """Embed the queries, look up their mean vector, and give each score its chance."""
     drawn = [probe.drawn for probe in probes]
     vectors = [matcher.embed(p.face, p.drawn, hidden_pixels(options.hide, p.eyes)) for p in probes]
-    query = unit(np.mean(list(map(matcher.as_query, vectors, drawn)), axis=0))
+    query = unit(np.mean(list(map(matcher.as_query, vectors, drawn, strict=True)), axis=0))
     lookup.ensure_index()
     with database.reading() as db:
         if db.execute("SELECT 1 FROM photos").fetchone():

@@ -82,7 +82,7 @@ class Span:
     high: float
     unit: str = ""
 
-    def overlaps(self, other: "Span") -> bool:
+    def overlaps(self, other: Span) -> bool:
         scale = KG_PER_UNIT[other.unit] / KG_PER_UNIT[self.unit] if self.unit and other.unit else 1
         if bool(self.unit) != bool(other.unit):
             bare, known = (other, self) if self.unit else (self, other)

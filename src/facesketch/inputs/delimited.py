@@ -65,7 +65,7 @@ class Delimited:
         # An inch mark, as in 5'10", closes a stray quote as neatly as a real closing quote does.
         first, *later = (line.strip().split(self._delimiter) for line in lines)
         for cells in later:
-            if len(cells) >= max(width - 1, 2) and any(map(_are_alike, first, cells)):
+            if len(cells) >= max(width - 1, 2) and any(map(_are_alike, first, cells, strict=False)):
                 raise csv.Error
             if len(first) == len(cells) == width and any(map(_INCHES.fullmatch, cells)):
                 raise csv.Error

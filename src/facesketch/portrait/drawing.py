@@ -58,7 +58,7 @@ class Drawing:
         return self.regions.of(*regions, size=self.size)
 
     @classmethod
-    def of_sketch(cls, tone: np.ndarray, presence: np.ndarray, eye_distance: float) -> "Drawing":
+    def of_sketch(cls, tone: np.ndarray, presence: np.ndarray, eye_distance: float) -> Drawing:
         """From a finished sketch alone, with no network. Its dark areas count as hair."""
         small = resized(tone, (tone.shape[1] // 2, tone.shape[0] // 2))
         chances = np.zeros((len(Region), *small.shape), np.float32)
@@ -81,7 +81,7 @@ class Drawing:
             finished,
         )
 
-    def with_sketch(self, tone: np.ndarray, share: np.ndarray) -> "Drawing":
+    def with_sketch(self, tone: np.ndarray, share: np.ndarray) -> Drawing:
         """With a finished sketch's H×W `tone` in place of that H×W `share` of its own."""
         finished = np.maximum(self.finished, share)
         return replace(self, tone=mix(self.tone, tone, share), finished=finished)

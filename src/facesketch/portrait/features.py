@@ -69,7 +69,7 @@ class _Opening:
     bottom: np.ndarray
 
     @classmethod
-    def of(cls, chances: np.ndarray, narrowest: float) -> "_Opening | None":
+    def of(cls, chances: np.ndarray, narrowest: float) -> _Opening | None:
         """The largest blob of a region's H×W `chances`, if it is wide enough."""
         inside = (chances > _INSIDE).astype(np.uint8)
         count, parts, stats, _ = cv2.connectedComponentsWithStats(inside)
@@ -89,7 +89,7 @@ class _Opening:
         return cls(x, middle - height / 2, middle + height / 2)
 
     @classmethod
-    def through(cls, corners: np.ndarray, upper: np.ndarray, lower: np.ndarray) -> "_Opening":
+    def through(cls, corners: np.ndarray, upper: np.ndarray, lower: np.ndarray) -> _Opening:
         """Two parabolas between the 2×2 `corners`, which reach the points `upper` and `lower`."""
         corners = corners[np.argsort(corners[:, 0])]
         x, y = np.linspace(corners[0], corners[1], _POINTS).T
@@ -100,7 +100,7 @@ class _Opening:
     def heights(self) -> np.ndarray:
         return self.bottom - self.top
 
-    def smoothed(self, degree: int) -> "_Opening":
+    def smoothed(self, degree: int) -> _Opening:
         """With polynomial edges that meet at both corners."""
         along = np.linspace(-1, 1, _POINTS)
         middle = polynomial.Polynomial.fit(along, (self.top + self.bottom) / 2, degree)(along)

@@ -51,7 +51,7 @@ class Scene:
     def eye_distance(self) -> float:
         return self.people[0].eye_distance(self.to_page)
 
-    def at_working_size(self) -> "Scene":
+    def at_working_size(self) -> Scene:
         """The same scene on a page of the size at which it is best drafted."""
         smallest = self.people[-1].eye_distance(self.to_page)
         useful = min(_SHARP_EYE_DISTANCE / smallest, 1 / self.to_page.scale) * max(self.size)

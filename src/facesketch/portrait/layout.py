@@ -148,7 +148,7 @@ def _sides(size: Size | None) -> list[int]:
             size.lower().replace("×", "x").split("x") if isinstance(size, str) else np.ravel(size)
         )
         sides = [int(part) for part in parts]
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         sides = []
     if len(sides) not in (1, 2) or not all(SMALLEST <= side <= LARGEST for side in sides):
         raise SettingsError(

@@ -28,17 +28,17 @@ class Strokes:
     pressures: np.ndarray
 
     @classmethod
-    def along(cls, points: np.ndarray, counts: np.ndarray) -> "Strokes":
+    def along(cls, points: np.ndarray, counts: np.ndarray) -> Strokes:
         """Black strokes, one pixel wide, through these points."""
         ones = np.ones(len(points), np.float32)
         return cls(points, counts, ones, ones)
 
     @classmethod
-    def none(cls) -> "Strokes":
+    def none(cls) -> Strokes:
         return cls.along(np.empty((0, 2), np.float32), np.empty(0, np.int64))
 
     @classmethod
-    def joined(cls, parts: Sequence["Strokes"]) -> "Strokes":
+    def joined(cls, parts: Sequence[Strokes]) -> Strokes:
         fields = zip(*((p.points, p.counts, p.widths, p.pressures) for p in parts), strict=True)
         return cls(*map(np.concatenate, fields))
 
@@ -68,12 +68,12 @@ class Strokes:
         x, y = (self.points + 0.5).astype(np.intp).T
         return plane[y.clip(0, plane.shape[0] - 1), x.clip(0, plane.shape[1] - 1)]
 
-    def only(self, kept: np.ndarray) -> "Strokes":
+    def only(self, kept: np.ndarray) -> Strokes:
         """The strokes for which `kept`, with one flag for each stroke, is true."""
         own = self.per_point(kept)
         return Strokes(self.points[own], self.counts[kept], self.widths[own], self.pressures[own])
 
-    def cut(self, kept: np.ndarray) -> "Strokes":
+    def cut(self, kept: np.ndarray) -> Strokes:
         """The points for which `kept` is true. A stroke is broken where it loses some."""
         begins = ~np.roll(kept, 1)
         begins[self.starts] = True
@@ -83,7 +83,7 @@ class Strokes:
 
     def drawn_with(
         self, width: np.ndarray | float, pressure: np.ndarray | float = 1, taper: float = 3
-    ) -> "Strokes":
+    ) -> Strokes:
         """With these widths and pressures. Each end narrows over `taper` points."""
         place = np.arange(len(self.points)) - self.per_point(self.starts)
         from_end = np.minimum(place, self.per_point(self.counts) - 1 - place)
@@ -91,7 +91,7 @@ class Strokes:
         pressures = np.full(len(place), pressure, np.float32)
         return replace(self, widths=(width * narrowing).astype(np.float32), pressures=pressures)
 
-    def moved(self, transform: Transform) -> "Strokes":
+    def moved(self, transform: Transform) -> Strokes:
         points, widths = transform(self.points), self.widths * transform.scale
         return replace(self, points=points.astype(np.float32), widths=widths.astype(np.float32))
 

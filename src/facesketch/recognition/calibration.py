@@ -36,7 +36,7 @@ class Calibration:
     outranked: Sequence[float] = ()
 
     @classmethod
-    def fit(cls, unrelated: Sequence[np.ndarray]) -> "Calibration":
+    def fit(cls, unrelated: Sequence[np.ndarray]) -> Calibration:
         """From each held-out query's scores against people other than its own."""
         mean = float(np.mean([row.mean() for row in unrelated]))
         spread = float(np.sqrt(np.mean([row.var() for row in unrelated])))
@@ -48,7 +48,7 @@ class Calibration:
             mean, spread, np.quantile(levels, 1 - shares).tolist(), np.log(shares).tolist(), faces
         )
 
-    def unmeasured(self) -> "Calibration":
+    def unmeasured(self) -> Calibration:
         """A copy to use as a guess, for a kind of query or a matcher that it was not fitted to."""
         return replace(self, faces=0, outranked=())
 

@@ -35,7 +35,7 @@ class Framed:
     landmarks: np.ndarray
 
     @classmethod
-    def of(cls, face: Face, drawn: bool) -> "Framed":
+    def of(cls, face: Face, drawn: bool) -> Framed:
         image = stretch_contrast(face.as_sketch()) if drawn else face.transform.warp(face.grey)
         return cls(cv2.GaussianBlur(image, (0, 0), _BLUR), face.frame_landmarks)
 
@@ -51,7 +51,7 @@ class Template:
     points: np.ndarray
 
     @classmethod
-    def mean_of(cls, landmarks: np.ndarray) -> "Template":
+    def mean_of(cls, landmarks: np.ndarray) -> Template:
         """The symmetric mean of N×39×2 landmarks in the frame."""
         mean = landmarks.mean(axis=0) - EYES.mean(axis=0)
         return cls((mean + mean[MIRROR] * [-1, 1]) / 2 * _SCALE + _BETWEEN_EYES)
@@ -140,7 +140,7 @@ class Descriptors:
             [[self.describe(crop[:, ::step]) for crop in two] for two in crops for step in (1, -1)]
         )
 
-    def adapted(self, pairs: Sequence[tuple[Face, Face]]) -> "Descriptors":
+    def adapted(self, pairs: Sequence[tuple[Face, Face]]) -> Descriptors:
         """With the means moved toward these pairs', and their photo-sketch differences whitened."""
         rows = self.rows([(Framed.of(one, False), Framed.of(other, True)) for one, other in pairs])
         moved = len(pairs) / (len(pairs) + _MEAN_PRIOR) * (rows.mean(axis=0) - self.means)
@@ -166,7 +166,7 @@ class Descriptors:
         }
 
     @classmethod
-    def unpack(cls, arrays: archive.Arrays) -> "Descriptors":
+    def unpack(cls, arrays: archive.Arrays) -> Descriptors:
         network, template = Network(arrays["network"].tobytes()), Template(arrays["template"])
         return cls(network, template, arrays["means"], as_stored(arrays["projection"]))
 

@@ -62,7 +62,7 @@ class FusedMatcher(Matcher):
     def fingerprint(self) -> bytes:
         return b"".join(part.fingerprint for part in self.parts)
 
-    def adapted(self, pairs: Sequence[tuple[Face, Face]]) -> "FusedMatcher":
+    def adapted(self, pairs: Sequence[tuple[Face, Face]]) -> FusedMatcher:
         """A copy that is adapted to (photo, sketch) pairs. The more pairs, the further it moves."""
         return replace(
             self,
@@ -86,7 +86,7 @@ class FusedMatcher(Matcher):
         return archive.pack(self.KIND, info, arrays)
 
     @classmethod
-    def unpack(cls, info: dict[str, Any], arrays: archive.Arrays) -> "FusedMatcher":
+    def unpack(cls, info: dict[str, Any], arrays: archive.Arrays) -> FusedMatcher:
         descriptors, description = Descriptors.unpack(arrays), info["description"]
         if info["version"] == 1:  # the descriptors alone, calibrated on sketches
             sketches = Calibration(**info["calibration"])

@@ -47,7 +47,7 @@ class Matcher:
         """
         return vector
 
-    def fitted(self, stored: Callable[[], "Matcher | None"] = lambda: None) -> "Matcher":
+    def fitted(self, stored: Callable[[], Matcher | None] = lambda: None) -> Matcher:
         """This matcher, once it has done any fitting that was put off until its first use.
 
         `stored` gives the matcher that a gallery holds. If that is an earlier result of the same
@@ -81,7 +81,7 @@ class Matcher:
         raise NotImplementedError
 
     @classmethod
-    def unpack(cls, info: dict[str, Any], arrays: archive.Arrays) -> "Matcher":
+    def unpack(cls, info: dict[str, Any], arrays: archive.Arrays) -> Matcher:
         raise NotImplementedError
 
     @cached_property

@@ -52,7 +52,7 @@ class Recogniser:
     whitening: np.ndarray
 
     @classmethod
-    def plain(cls, network: Network, inputs: str, dimensions: int) -> "Recogniser":
+    def plain(cls, network: Network, inputs: str, dimensions: int) -> Recogniser:
         """With no offset and no whitening."""
         zeros = np.zeros(dimensions, np.float32)
         return cls(network, inputs, zeros, np.eye(dimensions, dtype=np.float32))
@@ -81,7 +81,7 @@ class Recogniser:
     def project(self, features: np.ndarray, drawn: bool) -> np.ndarray:
         return unit((features - drawn * self.offset) @ self.whitening)
 
-    def adapted(self, pairs: Sequence[tuple[Face, Face]]) -> "Recogniser":
+    def adapted(self, pairs: Sequence[tuple[Face, Face]]) -> Recogniser:
         """With the offset moved toward that of these (photo, sketch) pairs."""
         own = [self.features(sketch, True) - self.features(photo, False) for photo, sketch in pairs]
         share = len(pairs) / (len(pairs) + _PRIOR_PAIRS)
@@ -99,6 +99,6 @@ class Recogniser:
         return {"inputs": self.inputs}, {**arrays, "network": archive.as_array(self.network.model)}
 
     @classmethod
-    def unpack(cls, info: dict[str, Any], arrays: archive.Arrays) -> "Recogniser":
+    def unpack(cls, info: dict[str, Any], arrays: archive.Arrays) -> Recogniser:
         fitted = (arrays[name] for name in ("offset", "whitening"))
         return cls(Network(arrays["network"].tobytes()), info["inputs"], *fitted)

@@ -194,7 +194,7 @@ class SynthesisMatcher(Matcher):
     @classmethod
     def restore(
         cls, direction: Direction, info: dict[str, Any], fitted: archive.Arrays
-    ) -> "SynthesisMatcher":
+    ) -> SynthesisMatcher:
         """The inverse of `own_state`."""
         classifier = classifier_for(info["classifier"]).set_params(**info["settings"])
         matcher = cls(direction, method_from_json(info["method"]), classifier)
@@ -213,7 +213,7 @@ class SynthesisMatcher(Matcher):
         return archive.pack(self.KIND, info, arrays)
 
     @classmethod
-    def unpack(cls, info: dict[str, Any], arrays: archive.Arrays) -> "SynthesisMatcher":
+    def unpack(cls, info: dict[str, Any], arrays: archive.Arrays) -> SynthesisMatcher:
         to_sketch, learnt = info["strategy"] == "sketch", archive.under("learnt", arrays)
         direction = Direction(arrays["photos"], arrays["sketches"], to_sketch, learnt)
         return cls.restore(direction, info, archive.under("classifier", arrays))

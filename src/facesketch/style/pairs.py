@@ -29,7 +29,7 @@ class Scan:
     transform: Transform  # from the JPEG's pixels to the frame's
 
     @classmethod
-    def of(cls, sketch: Face, framed: np.ndarray) -> "Scan":
+    def of(cls, sketch: Face, framed: np.ndarray) -> Scan:
         """With the contrast stretch and caption removal that `as_exemplar` gives `framed`."""
         table, finest = contrast_table(framed, keep_depth=True), Transform.resize(MOST_SCALE)
         size = WIDTH * MOST_SCALE, HEIGHT * MOST_SCALE
@@ -58,7 +58,7 @@ class Pair:
     remark: str = ""  # a doubt about its alignment, to pass on to the user
 
     @classmethod
-    def of(cls, photo: Face, sketch: Face) -> "Pair":
+    def of(cls, photo: Face, sketch: Face) -> Pair:
         framed = sketch.as_sketch()
         off = " and ".join(face.name for face in (photo, sketch) if _is_misaligned(face))
         # The landmark network's odds are at hand, and spare nearly every pair the full test.

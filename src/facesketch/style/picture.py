@@ -84,7 +84,7 @@ class Picture:
     colouring: Colouring
 
     @classmethod
-    def of(cls, to: str, **settings: Unpack[Settings]) -> "Picture":
+    def of(cls, to: str, **settings: Unpack[Settings]) -> Picture:
         """The "sketch" or the "photo" with these settings, which are checked at once."""
         check_target(to)
         if unknown := settings.keys() - Settings.__annotations__:

@@ -85,7 +85,7 @@ class Style:
         classifier: str | Classifier | None = "rs-lda",
         method: str | Method = "mrf",
         executor: Executor | None = None,
-    ) -> "Style":
+    ) -> Style:
         """Learn from a folder of photos and a folder of their sketches.
 
         Files that cannot be used are logged, and listed in `skipped`. Raises `PairingError` if
@@ -120,7 +120,7 @@ class Style:
         strategy: str | None = None,
         classifier: str | Classifier | None = "rs-lda",
         method: str | Method = "mrf",
-    ) -> "Style":
+    ) -> Style:
         """As `train`, from pairs that are already aligned."""
         check_not_swapped(pairs)
         style = cls.from_pairs(pairs)
@@ -135,7 +135,7 @@ class Style:
         return style
 
     @classmethod
-    def from_pairs(cls, pairs: Sequence[Pair]) -> "Style":
+    def from_pairs(cls, pairs: Sequence[Pair]) -> Style:
         """A style that only draws."""
         if not pairs:
             raise PairingError("no usable pair; give a photo and its sketch the same name")
@@ -150,11 +150,11 @@ class Style:
         learn_studio(style.directions["photo"])
         return style
 
-    def without(self, names: Collection[str]) -> "Style":
+    def without(self, names: Collection[str]) -> Style:
         """A style that draws with no patch of the pairs of these `names`, and cannot search."""
         return self.subset([number for number, name in enumerate(self.names) if name not in names])
 
-    def subset(self, numbers: Sequence[int] | np.ndarray) -> "Style":
+    def subset(self, numbers: Sequence[int] | np.ndarray) -> Style:
         """A style that draws with the patches of these pairs alone, and cannot search."""
         if not len(numbers):
             raise PairingError("a style needs at least one pair")
@@ -314,7 +314,7 @@ class Style:
             direction.learnt = archive.under(f"learnt/{to}", arrays)
 
     @classmethod
-    def load(cls, path: PathLike) -> "Style":
+    def load(cls, path: PathLike) -> Style:
         """Open a saved style. Raises `StyleError` if it is missing, damaged or too new."""
         info, arrays = archive.unpack(archive.read(path), str(path), "style")
         scans = [
@@ -332,7 +332,7 @@ class Style:
 
     @classmethod
     @cache
-    def builtin(cls) -> "Style":
+    def builtin(cls) -> Style:
         """The style that ships: faces of people who don't exist, with model-drawn sketches."""
         photos = sorted(assets.STARTER_PHOTOS.glob("*.jpg"))
         sketches = [assets.STARTER_SKETCHES / photo.name for photo in photos]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from threading import RLock
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from facesketch.inputs.images import is_grey, to_grey
 from facesketch.synthesis.exemplars import Exemplars, Solution
 from facesketch.synthesis.stack import Stack, encode
 from facesketch.synthesis.stitch import render
-
-T = TypeVar("T")
 
 
 class Direction:
@@ -38,7 +36,7 @@ class Direction:
     def __reduce__(self) -> tuple[Any, ...]:
         return Direction, (self.photos, self.sketches, self.to_sketch, self.learnt)
 
-    def once(self, key: Hashable, build: Callable[[], T]) -> T:
+    def once[T](self, key: Hashable, build: Callable[[], T]) -> T:
         """What `build` returns, built by the first thread that asks and then kept."""
         with self._lock:
             if key not in self._built:

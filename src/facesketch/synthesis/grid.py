@@ -47,7 +47,7 @@ class Overlaps:
     in_second: np.ndarray
 
 
-def _overlaps(a: "Grid", first: np.ndarray, b: "Grid", second: np.ndarray) -> Overlaps:
+def _overlaps(a: Grid, first: np.ndarray, b: Grid, second: np.ndarray) -> Overlaps:
     ours, theirs = a.corners[first], b.corners[second]
     start = np.maximum(ours, theirs)
     extent = np.minimum(ours + a.layer.size, theirs + b.layer.size) - start

@@ -26,7 +26,7 @@ class Job:
     """
 
     def __init__(
-        self, kind: str, work: Callable[["Job"], None], settings: dict[str, Any] | None = None
+        self, kind: str, work: Callable[[Job], None], settings: dict[str, Any] | None = None
     ) -> None:
         self.id = secrets.token_hex(8)
         self.kind, self.settings = kind, settings or {}

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from fastapi import HTTPException
 
@@ -11,8 +10,6 @@ from facesketch.execution.threads import cores
 from facesketch.inputs.images import Encoded, open_pages
 from facesketch.inputs.limits import MAX_PIXELS
 from facesketch.inputs.listing import Upload
-
-R = TypeVar("R")
 
 QUEUE_PIXELS = 2 * MAX_PIXELS
 LEAST_PIXELS = 4_000_000  # what even a thumbnail counts for, since drawing it takes as long
@@ -36,7 +33,7 @@ class Workload:
         self._pool = ThreadPoolExecutor(cores(), "request")
         self._sizer = ThreadPoolExecutor(1, "size")  # so that one waiting file is in memory at most
 
-    async def run(
+    async def run[R](
         self, work: Callable[[list[Encoded]], R], uploads: Sequence[Upload] = (), extra: int = 0
     ) -> R:
         """Call `work` with the uploads, which stay on disk until then. `extra` adds to the cost."""

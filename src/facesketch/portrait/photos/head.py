@@ -42,7 +42,7 @@ class Head:
     whites: np.ndarray  # the eyes, and the open mouth
 
     @classmethod
-    def from_planes(cls, sketch: np.ndarray, planes: np.ndarray) -> "Head":
+    def from_planes(cls, sketch: np.ndarray, planes: np.ndarray) -> Head:
         """From a cleaned sketch, and the six planes of the guide's second output for it."""
         grey, raw_matte, redness, *regions = planes
         matte = ramp(blur(raw_matte, _MATTE_SIGMA), *_MATTE_EDGE) * near_person(raw_matte)
