@@ -21,6 +21,7 @@ from facesketch.evaluation.graph_matching import Graph, match_graphs
 from facesketch.inputs.images import read_image
 from facesketch.recognition import classifiers
 from facesketch.recognition.appearance import appearance, mirrored
+from facesketch.recognition.synthesis_matcher import fit_on_pairs
 
 
 @pytest.fixture
@@ -134,6 +135,8 @@ def test_misuse_gives_our_own_errors(people, kind):
         ((np.ones((48, 5)), labels), "different samples"),
         ((samples, labels[1:]), "each of 48 samples"),
         ((samples, np.where(labels, labels, np.nan)), "missing label"),
+        ((samples[:2], [[0], [0, 1]]), "flat list"),
+        ((samples[:2], np.array([0, "a"], object)), "not both"),
     ):
         with pytest.raises(SettingsError, match=cause):
             kind().fit(*arguments)
@@ -187,6 +190,14 @@ def test_on_orl(data, name):
 def test_mirrored_vectors_are_the_mirror_images():
     face = framed(PHOTOS[0])
     assert mirrored(appearance(face)[None])[0] == pytest.approx(appearance(face[:, ::-1]), abs=1e-3)
+
+
+def test_fitting_on_pairs_takes_appearance_vectors_alone():
+    vectors = [appearance(framed(file)) for file in PHOTOS[:3]]
+    assert len(fit_on_pairs("pca", vectors, vectors).classes_) == 6  # mirror images count
+    for first, second in ((vectors, vectors[1:]), (np.eye(3), np.eye(3))):
+        with pytest.raises(SettingsError, match="two N×4000 tables"):
+            fit_on_pairs("pca", first, second)
 
 
 def test_graphs_find_a_moved_and_darkened_face():

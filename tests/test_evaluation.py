@@ -62,6 +62,8 @@ def test_compare_takes_folders_as_the_command_does(cli):
     shutil.copy(SKETCHES[0], "made/stranger.jpg")
     with pytest.raises(PairingError, match="stranger"):
         fs.compare("made", references)
+    with pytest.raises(PairingError, match="mistyped: not found"):
+        fs.compare("mistyped", references)
     for wrong in (("made", SKETCHES[0]), (framed(SKETCHES[0]), "made")):
         with pytest.raises(SettingsError):
             fs.compare(*wrong)
@@ -180,6 +182,13 @@ def test_other_methods_get_the_same_scores_with_paired_intervals(tiny, tmp_path)
     assert found["cuhk_to_sketch_paired", "first", "ssim"] == pytest.approx(gap, abs=2e-4)
     assert 0 < found["cuhk_to_sketch_paired_ci95", "first", "ssim"] < -gap
     assert "<artist>" not in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_an_entrant_is_never_mistaken_for_a_peer_of_its_name(tiny, tmp_path):
+    shutil.copytree(tiny, tmp_path / "data")
+    (tmp_path / "data/peers/pcf").mkdir(parents=True)
+    with pytest.raises(SettingsError, match="one of the peers"):
+        fs.evaluate("synthesis", tmp_path / "data", tmp_path / "out", {"pcf": fs.MRF()})
 
 
 def test_search_on_cuhk_alone(tiny, tmp_path):

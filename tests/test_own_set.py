@@ -7,12 +7,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import PHOTOS, SKETCHES, difference, framed
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import facesketch as fs
 from facesketch.errors import DataError, SettingsError
+from facesketch.evaluation.bench import Bench
 from facesketch.evaluation.datasets import Data
+from facesketch.evaluation.entrants import Entrants
 from facesketch.evaluation.own_set import OwnSet
+from facesketch.execution.executor import Threads
 from facesketch.recognition.matchers import builtin_matcher
 
 
@@ -73,7 +76,14 @@ def test_synthesis_on_an_untidy_set(cli, untidy):
 def test_search_with_every_kind_of_entrant(untidy, tmp_path):
     shutil.copy(SKETCHES[19], shutil.copytree(untidy / "test/sketches", tmp_path / "drawn"))
     builtin_matcher().save(tmp_path / "mine.matcher")
+
+    def careless(sketches, photos, training):
+        training.sketches[:] = sketches[:] = photos[:] = 0
+        return np.zeros((len(sketches), len(photos)))
+
     entrants = {
+        "careless": careless,
+        "method": fs.LLE(),
         "folder": tmp_path / "drawn",
         "same for all": lambda photo, training: training.sketches[0],
         "backwards": lambda sketches, photos, _: np.tile(
@@ -88,6 +98,7 @@ def test_search_with_every_kind_of_entrant(untidy, tmp_path):
         return [one["rank"] for one in report["faces"] if one["row"] == f"studio <b>{row}"]
 
     assert ranks("") == ranks(", file") == ranks(", folder") == [1, 1, 1, None]
+    assert ranks(", method") == [1, 1, 1, None]
     # The gallery has the three sound photos and the distractor.
     assert ranks(", backwards") == [4, 3, 2, None] and ranks(", same for all") == [4, 4, 4, None]
     assert figures["search", "studio <b>", "rank 10"] == 75 and "no face" in page
@@ -110,6 +121,44 @@ def test_search_needs_no_train_folder_and_scores_an_entrant_afresh(tmp_path):
         assert report.tables[0].faces["mine/01"]["mine, drawn", "rank"] == first_rank
         shutil.copy(drawn / "02.png", drawn / "01.png")
     assert any(note.startswith("empty is not scored") for note in report.missing)
+
+
+def test_a_method_is_entered_in_both_directions_and_a_function_cannot_spoil_it(tmp_path):
+    def careless(photo, training):
+        training.photos[:] = training.sketches[:] = photo[:] = 0
+        return photo.repeat(2, axis=0).repeat(2, axis=1)
+
+    own = OwnSet(lay_out(tmp_path / "mine", range(2), range(2, 4)), aligned=True)
+    train, test = own.pairs("train"), own.pairs("test")
+    bench = Bench(
+        tmp_path / "cache", Threads(), Entrants({"careless": careless, "own": fs.LLE()}, "mine")
+    )
+    assert bench.entered(train, test, "sketch", "cut")["careless"][0].shape == (250, 200, 3)
+    assert train.photos.any() and train.sketches.any() and test.photos.any()
+    assert not (tmp_path / "cache").exists()
+    for to in ("sketch", "photo"):
+        entered = bench.entered(train, test, to, "cut")["own"]
+        assert np.array_equal(
+            entered, bench.synthesize(train, test.sources(to), to, fs.LLE(), "cut")
+        )
+
+
+def test_a_result_with_no_face_is_aligned_by_its_inputs_eyes(tmp_path):
+    own = OwnSet(lay_out(tmp_path / "mine", [], range(2), scanned))
+    pairs, drawn = own.pairs("test"), shutil.copytree(own.folder / "test/sketches", tmp_path / "x")
+    dot = Image.new("L", (420, 400), "white")
+    ImageDraw.Draw(dot).circle(tuple(fs.align(own.folder / "test/photos/01.png").eyes[0]), 6, 0)
+    dot.save(drawn / "01.png")
+    entrants = Entrants({"x": drawn}, "mine")
+    rows, columns = np.nonzero(entrants.results(pairs, pairs, "sketch")["x"][0] < 128)
+    assert (columns.mean(), rows.mean()) == pytest.approx((75, 125), abs=1)
+
+
+def test_an_unusable_distractor_is_listed_and_not_counted(untidy):
+    (untidy / "test/photos/30.jpg").write_text("words")
+    own = OwnSet(untidy)
+    assert [file.name for file in own.distractors()] == ["20.jpg"]
+    assert any("30.jpg: not an image" in line for line in own.skipped)
 
 
 def test_search_trains_the_papers_matcher_on_ten_pairs(tmp_path):
@@ -157,9 +206,14 @@ def test_misuse_gets_our_own_errors(untidy, tmp_path):
         (DataError, "64×64", "synthesis", {"results": {"x": small}}),
         (SettingsError, "search protocol", "synthesis", {"results": {"x": lambda a, b, c: 0}}),
         (SettingsError, "must take", "search", {"results": {"x": lambda photo: 0}}),
-        (SettingsError, "4×4 finite scores", "search", {"results": {"x": lambda a, b, c: [0]}}),
+        (SettingsError, "4×4 finite scores", "search", {"results": {"x": lambda a, b, c: [0, []]}}),
+        (SettingsError, "'x'.*200×100", "search", {"results": {"x": lambda photo, _: photo[:100]}}),
+        (SettingsError, "an instance of MRF", "search", {"results": {"x": fs.MRF}}),
+        (SettingsError, "name each entrant", "search", {"results": [small]}),
     ):
         with pytest.raises(error, match=cause):
             fs.evaluate(protocol, untidy, tmp_path / "out", **settings)
+    with pytest.raises(SettingsError, match="needs a folder"):
+        fs.evaluate("search", untidy, small / "04.png")
     with pytest.raises(DataError, match="2 or more usable pairs, and has 1"):
         fs.evaluate("search", lay_out(tmp_path / "one", [0], [1]), tmp_path / "out")

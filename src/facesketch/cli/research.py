@@ -82,7 +82,8 @@ def evaluate(
         list[str] | None,
         Option(
             metavar="NAME=DIR",
-            help="Your own method's outputs, NAME=module:function, or for search NAME=MATCHER.",
+            help="Your own method's outputs. Or NAME=module:name for a function or a Method, and "
+            "for search NAME=FILE for a matcher.",
         ),
     ] = None,
     recogniser: options.RecogniserFile = None,
@@ -115,7 +116,7 @@ def evaluate(
 
 
 def _entrant(text: str) -> tuple[str, Any]:
-    """From `NAME=PATH` or `NAME=module:function`, the name and the path or the function."""
+    """From `NAME=PATH` or `NAME=module:function`, the name and the path or the object."""
     import pkgutil
     import re
 

@@ -1,7 +1,7 @@
 """What every protocol does: synthesize pictures, with a cache, and score them."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from facesketch.evaluation.datasets import Images, Pairs
 from facesketch.evaluation.entrants import Entrants
 from facesketch.evaluation.metrics import METRICS
 from facesketch.evaluation.report import Table
-from facesketch.execution.executor import Executor
+from facesketch.execution.executor import Executor, Threads
 from facesketch.files import write_whole
 from facesketch.inputs.images import encode_image, read_image
 from facesketch.portrait.methods import name_of_method
@@ -77,6 +77,21 @@ class Bench:
             for n, image in zip(waiting, drawn, strict=True):
                 write_whole(paths[n], encode_image(image))
         return [read_image(path) for path in paths]
+
+    def entered(self, training: Pairs, test: Pairs, to: str, stitch: str) -> dict[str, Images]:
+        """Each entrant's sketches or photos of the faces in `test`."""
+        by_methods = self.by_entered_methods(lambda: training, test.sources(to), to, stitch)
+        return self.entrants.results(training, test, to) | by_methods
+
+    def by_entered_methods(
+        self, training: Callable[[], Pairs], images: Images, to: str, stitch: str
+    ) -> dict[str, Images]:
+        """What each entered `Method` draws. Its code is in no cache's key, and on no cluster."""
+        drawn: dict[str, Images] = {}
+        for name, method in self.entrants.methods.items():
+            work = partial(_draw, self.direction(training(), to), method, stitch)
+            drawn[name] = list(Threads().map(work, [(image, None) for image in images], name))
+        return drawn
 
     def seconds(self, training: Pairs, images: Images, to: str, method: Method) -> float:
         """The median wall time to draw one image once the method is warm, on this machine."""

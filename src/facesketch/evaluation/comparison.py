@@ -52,7 +52,9 @@ def pair_results(results: Path, references: Path) -> Pairing:
     pairs = pair_files(listing.files, candidates, roots).pairs
     paired = {result for result, _ in pairs}
     problems = [
-        f"{file}: no one reference has its name" for file in listing.files if file not in paired
+        f"{file}: {'it needs exactly one reference of its name' if file.exists() else 'not found'}"
+        for file in listing.files
+        if file not in paired
     ]
     return Pairing(pairs, problems, listing.passed_over)
 

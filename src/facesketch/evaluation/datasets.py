@@ -37,6 +37,8 @@ class Pairs:
     photos: N×250×200×3 uint8 RGB.
     sketches: N×250×200 uint8 grey.
     realigned: for a researcher's own set, how many of the pictures we had to align.
+    input_files: for such a set, `input_files[to][name]` is the file that a face's "sketch" or
+        "photo" is drawn from.
     """
 
     name: str
@@ -44,6 +46,7 @@ class Pairs:
     photos: np.ndarray
     sketches: np.ndarray
     realigned: int = 0
+    input_files: dict[str, dict[str, Path]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.names)

@@ -43,9 +43,9 @@ def evaluate(
     protocol: "synthesis", "search", or a paper's experiments, "wang-tang" or "zhou".
     data: the folder of published sets. The first two protocols also take your own set, which is
         any folder of `{train,test}/{photos,sketches}`.
-    results: other methods to score beside ours, by name. Each is a folder of outputs, or a function
-        `draw(photo, training)` that returns a sketch. Search also takes a matcher, a matcher's
-        file, or a function `score(sketches, photos, training)` that returns a matrix of scores.
+    results: other methods to score beside ours, by name. Each is a folder of outputs, a `Method`,
+        or a function `draw(photo, training)` that returns a sketch. Search also takes a matcher,
+        its file, or a function `score(sketches, photos, training)` that returns a matrix of scores.
     recogniser: an ONNX model that the search protocol adds to the built-in matcher.
     aligned: take your own set's pictures as the 200×250 frame, and seek no face in them.
     overwrite: replace those three files even if they are not an earlier, unedited report.
@@ -57,6 +57,8 @@ def evaluate(
         raise SettingsError(f"unknown protocol {protocol!r}; choose from {', '.join(PROTOCOLS)}")
     if recogniser and protocol != "search":
         raise SettingsError("a recogniser goes with the search protocol")
+    if Path(out).is_file():
+        raise SettingsError(f"{out} is a file, but the report needs a folder")
     origin = origin_of("evaluate")
     for name in FILES:
         check_output(Path(out) / name, origin, overwrite=overwrite)

@@ -52,10 +52,11 @@ def run(
             table.put(f"{name} rank {rank}", "all dimensions", curve[rank - 1])
 
     about = (
-        "Rank 1, in percent, after removing the black borders that alignment may have left on the "
-        "artist's sketches, each picture's brightness and contrast, or both. The last row is a "
-        "control: the training faces, each drawn from the others, with the test sketches' borders "
-        f"painted on. A wide border covers over {_WIDE_BORDER:.0%} of the frame."
+        "The first two columns describe the artist's sketches: how many have a black border, left "
+        f"by alignment, over more than {_WIDE_BORDER:.0%} of the frame, and their mean grey level. "
+        "The others give rank 1, in percent. Centring subtracts each set's mean picture. "
+        "Standardising gives every picture one brightness and contrast. The last row is a control: "
+        "the training faces, each drawn from the others, with the test sketches' borders added."
     )
     table = report.table("figure4_causes", "What lowers the score on raw grey levels", about)
     test_borders = np.array([*map(black_border, test_sketches)])
@@ -69,10 +70,19 @@ def run(
         borders = np.array([*map(black_border, gallery)])
         whitened = np.where(borders, np.uint8(PAPER), gallery)
         table.put(row, "wide borders", int(np.sum(borders.mean(axis=(1, 2)) > _WIDE_BORDER)))
+        table.put(row, "mean grey", gallery.mean())
         table.put(row, "as they are", rank_one(_scores(queries, gallery)))
+        table.put(row, "centred", rank_one(distance_scores(_centred(queries), _centred(gallery))))
         table.put(row, "standardised", rank_one(_scores(queries, gallery, standardise=True)))
         table.put(row, "borders whitened", rank_one(_scores(queries, whitened)))
-        table.put(row, "both", rank_one(_scores(queries, whitened, standardise=True)))
+        table.put(
+            row, "whitened and standardised", rank_one(_scores(queries, whitened, standardise=True))
+        )
+
+
+def _centred(images: Images) -> np.ndarray:
+    vectors = vectors_of(images, pixels)
+    return vectors - vectors.mean(axis=0)
 
 
 def _scores(queries: Images, gallery: Images, standardise: bool = False) -> np.ndarray:

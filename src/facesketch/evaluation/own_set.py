@@ -59,9 +59,12 @@ class OwnSet:
         return pairing.pairs
 
     def distractors(self) -> list[Path]:
-        """The test photos that have no sketch. They enlarge a search's gallery."""
+        """The usable test photos that have no sketch. They enlarge a search's gallery."""
         paired = {photo for photo, _ in self.files("test")}
-        return [file for file in list_images(self.folder / "test/photos") if file not in paired]
+        files = [file for file in list_images(self.folder / "test/photos") if file not in paired]
+        framed = frame_files(files, "photo", self.aligned)
+        self._skip([f"{file}: {why}" for file, why in framed.failures.items()])
+        return list(framed.images)
 
     def pairs(self, split: str) -> Pairs:
         """The pairs of which both pictures could be brought into the frame."""
@@ -86,12 +89,17 @@ class OwnSet:
         self._skip(failures)
         usable = [(p, s) for p, s in files if p in photos.images and s in sketches.images]
         self._check_enough(split, len(usable), failures)
+        input_files = {
+            "sketch": {self.face_name(p): p for p in list_images(self.folder / split / "photos")},
+            "photo": {self.face_name(photo): sketch for photo, sketch in usable},
+        }
         return Pairs(
             self.name,
             [self.face_name(photo) for photo, _ in usable],
             np.array([photos.images[photo] for photo, _ in usable]),
             np.array([sketches.images[sketch] for _, sketch in usable]),
             realigned=photos.realigned + sketches.realigned,
+            input_files=input_files,
         )
 
     def _skip(self, problems: list[str]) -> None:

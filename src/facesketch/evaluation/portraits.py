@@ -68,7 +68,7 @@ def by_artist(bench: Bench, data: Data, report: Report) -> None:
             fs2k_pairs(data, split, style, most)
             for split, most in zip(SPLITS, (_MOST_TRAINING_PAIRS, None), strict=True)
         )
-        made = bench.entrants.results(train, test, "sketch")
+        made = bench.entered(train, test, "sketch", "average")
         for name in ("guided", "mwf", "mrf"):
             made[name] = bench.synthesize(train, test.photos, "sketch", METHODS[name](), "average")
         made[f"{look} look"] = each(partial(_draw_look, look=look), test.photos)

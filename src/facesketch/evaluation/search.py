@@ -21,7 +21,7 @@ from facesketch.inputs.listing import list_images
 from facesketch.recognition.classifiers import RandomSamplingLDA
 from facesketch.recognition.matchers import builtin_matcher
 from facesketch.recognition.subspace import unit
-from facesketch.recognition.synthesis_matcher import SynthesisMatcher
+from facesketch.recognition.synthesis_matcher import FEWEST_PAIRS, SynthesisMatcher
 from facesketch.synthesis.mrf import MRF
 
 _MASKS: dict[str, Change] = {
@@ -90,7 +90,8 @@ def run_on_own_set(bench: Bench, own: OwnSet) -> Report:
     )
     if len(files) * (len(photo_files) - 1) < _IMPOSTORS_FOR_VERIFICATION:
         own.cautions.append(
-            "The set is too small to measure 0.1% false accepts, so none is allowed."
+            "The set is too small to measure 0.1% false accepts. A sketch counts as verified if "
+            "its own photo scores above every wrong pair of a sketch and a photo."
         )
 
     entered = entrants_scores(bench, test)
@@ -118,7 +119,9 @@ def _papers_matcher(bench: Bench, own: OwnSet) -> SynthesisMatcher | None:
         matcher = SynthesisMatcher(direction, MRF(), RandomSamplingLDA())
         matcher.fit(bench.executor)
     except DataError, StyleError:
-        own.cautions.append("train has too few usable pairs, so the papers' search is left out.")
+        own.cautions.append(
+            f"The papers' search is left out: it needs {FEWEST_PAIRS} usable pairs in train."
+        )
         return None
     return matcher
 

@@ -1,6 +1,7 @@
 """Each entrant's score matrix for one set's search."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,17 +42,19 @@ def entrants_scores(bench: Bench, test: SearchTest) -> dict[str, np.ndarray]:
     """Sketches×photos for each entrant. All of them miss the faces that we cannot find."""
     entrants = bench.entrants
     scores = {name: test.scores_by(bench, matcher) for name, matcher in entrants.matchers.items()}
-    if not (entrants.drawers or entrants.scorers):
+    if not (entrants.drawers or entrants.methods or entrants.scorers):
         return scores
     rows, sketches = _found_frames(test.sketches, "sketch", test.aligned)
     columns, photos = _found_frames(test.photos, "photo", test.aligned)
     training, names = test.training, [test.names[n] for n in columns]
+    # A function gets copies, so that it cannot change what the other entrants are given.
     among_found = {
-        name: _checked(name, score(sketches.copy(), photos.copy(), training()), rows, columns)
+        name: _checked(name, score(*deepcopy((sketches, photos, training()))), rows, columns)
         for name, score in entrants.scorers.items()
     }
     # A method that only draws is matched as in the papers: its sketches stand for the photos.
-    for name, drawn in entrants.drawn(training, test.pairs(), names, photos).items():
+    by_methods = bench.by_entered_methods(training, photos, "sketch", "average")
+    for name, drawn in (entrants.drawn(training, test.pairs(), names, photos) | by_methods).items():
         among_found[name] = vectors_of(sketches, appearance) @ vectors_of(drawn, appearance).T
     for name, matrix in among_found.items():
         scores[name] = np.full((len(test.sketches), len(test.photos)), NO_FACE)
@@ -66,9 +69,11 @@ def _found_frames(files: list[Path], kind: str, aligned: bool) -> tuple[list[int
 
 
 def _checked(name: str, returned: object, rows: list[int], columns: list[int]) -> np.ndarray:
-    matrix = np.asarray(returned)
-    numeric = matrix.dtype.kind in "biuf"
-    if not (numeric and matrix.shape == (len(rows), len(columns)) and np.isfinite(matrix).all()):
+    try:
+        matrix = np.asarray(returned, float)
+    except TypeError, ValueError:
+        matrix = np.empty(0)
+    if matrix.shape != (len(rows), len(columns)) or not np.isfinite(matrix).all():
         raise SettingsError(
             f"{name!r} must return {len(rows)}×{len(columns)} finite scores: a row for each "
             "sketch, and a column for each photo"

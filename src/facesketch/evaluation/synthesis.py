@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from facesketch.errors import SettingsError
 from facesketch.evaluation import conditions, portraits
 from facesketch.evaluation.bench import WEIGHTS_NOTE, Bench
 from facesketch.evaluation.conditions import Change
@@ -53,6 +54,8 @@ def run(bench: Bench, data: Data) -> Report:
         "is aligned by our landmark model."
     )
     report, peers = Report("Synthesis", [about, *_METHOD_NOTES]), _peers(data)
+    if taken := peers.drawers.keys() & {*bench.entrants.drawers, *bench.entrants.methods}:
+        raise SettingsError(f"{min(taken)!r} is one of the peers; give yours another name")
     for to in ("sketch", "photo"):
         pooled: dict[str, list[np.ndarray]] = defaultdict(list)
         for name, (train, test) in sets.items():
@@ -100,7 +103,7 @@ def _compare_methods(
     bench: Bench, report: Report, train: Pairs, test: Pairs, to: str, peers: dict[str, Images]
 ) -> dict[str, Images]:
     """Add one set's tables and pictures for one direction, and return each method's images."""
-    made = bench.entrants.results(train, test, to) | peers
+    made = bench.entered(train, test, to, _STITCH) | peers
     sources, seconds = test.sources(to), {}
     for label, method in METHODS.items():
         made[label] = bench.synthesize(train, sources, to, method(), _STITCH)
@@ -127,7 +130,7 @@ def _score_tables(
     scores = {label: bench.score(images, real) for label, images in made.items()}
     table = report.table(f"{name}_to_{to}", f"{name} to {to}", f"{len(test)} faces.", 3, "ci95")
     paired = report.table(
-        f"{name}_to_{to}_paired", f"{name} to {to}, less {DEFAULT}", "Face by face.", 3, "ci95"
+        f"{name}_to_{to}_paired", f"{name} to {to}, minus {DEFAULT}", "Face by face.", 3, "ci95"
     )
     gallery = vectors_of(real, appearance)
     for label, own in scores.items():

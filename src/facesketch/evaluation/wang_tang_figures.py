@@ -60,7 +60,7 @@ def _on_each_set(bench: Bench, data: Data, report: Report, number: int, to: str)
     table = report.table(f"figure{number}", f"Figure {number}: synthesis to {to}", about, digits=3)
     for name in data.cufs:
         train, test = (data.pairs(name, split) for split in SPLITS)
-        for entrant, images in bench.entrants.results(train, test, to).items():
+        for entrant, images in bench.entered(train, test, to, "cut").items():
             row = f"{name}, {entrant} (test folder)"
             bench.put_scores(table, row, images, test.targets(to), test.names)
         if name == "ar":

@@ -42,7 +42,7 @@ def run(bench: Bench, data: Data) -> Report:
             name: bench.synthesize(train, test.sources(to), to, method, "cut")
             for name, method in METHODS.items()
         }
-        made |= bench.entrants.results(train, test, to)
+        made |= bench.entered(train, test, to, "cut")
         if to == "sketch":
             _figure_4(report, made, test)
             control = bench.synthesize(train, train.photos, to, MWF(), "cut", leave_one_out=True)

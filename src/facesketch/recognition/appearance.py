@@ -11,6 +11,7 @@ from facesketch.recognition.subspace import unit
 _CELL = 10  # pixels of the frame
 _COLUMNS, _ROWS, _BINS = WIDTH // _CELL, HEIGHT // _CELL, 8
 _LENGTH = _COLUMNS * _ROWS * _BINS
+LENGTHS = _LENGTH, _LENGTH + 2 * COUNT  # of `appearance`, and of `shape_and_texture`
 # Gaussian σ before the gradient and before pooling, in pixels at half the frame's size.
 _IMAGE_BLUR, _VOTE_BLUR = 0.5, 1.9
 _ENERGY_BLUR = 3  # σ in cells, of the neighbourhood whose contrast a cell is divided by

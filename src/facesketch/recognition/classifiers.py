@@ -41,7 +41,7 @@ class Classifier:
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Learn the projection. Without `y`, each sample is a different person."""
         self._check_settings()
-        samples = _as_samples(X).astype(np.float64, copy=False)
+        samples = as_samples(X).astype(np.float64, copy=False)
         if len(samples) < 2 or not np.ptp(samples, axis=0).any():
             raise SettingsError("a classifier needs a table of two or more different samples")
         labels = np.arange(len(samples)) if y is None else _as_labels(y, len(samples))
@@ -60,7 +60,7 @@ class Classifier:
         """The samples' N×d coordinates in the learnt subspace."""
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"this {type(self).__name__} is not fitted; call fit first")
-        samples = _as_samples(X)
+        samples = as_samples(X)
         if samples.shape[1] != self.n_features_in_:
             raise SettingsError(
                 f"X has {samples.shape[1]} features, but {type(self).__name__} is expecting "
@@ -159,7 +159,7 @@ _RANGES: dict[str, tuple[Any, float, float]] = {
 }
 
 
-def _as_samples(given: ArrayLike) -> np.ndarray:
+def as_samples(given: ArrayLike) -> np.ndarray:
     """N×D finite floats. Those that are float32 stay so."""
     try:
         samples = np.asarray(given)
@@ -175,13 +175,18 @@ def _as_samples(given: ArrayLike) -> np.ndarray:
 
 
 def _as_labels(given: ArrayLike, count: int) -> np.ndarray:
-    labels = np.asarray(given)
+    try:
+        labels = np.asarray(given)
+    except ValueError as error:
+        raise SettingsError(f"y must be a flat list of labels ({error})") from error
     if labels.shape != (count,):
         raise SettingsError(
             f"y must have one label for each of {count} samples, not {labels.shape}"
         )
     if any(label is None or label != label for label in labels.tolist()):
         raise SettingsError("y holds a missing label (None or NaN)")
+    if len({isinstance(label, str) for label in labels.tolist()}) > 1:
+        raise SettingsError("y must hold either names or numbers, and not both")
     return labels
 
 

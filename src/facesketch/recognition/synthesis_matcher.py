@@ -8,6 +8,7 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from facesketch import archive
@@ -16,9 +17,9 @@ from facesketch.execution.executor import Executor, Threads
 from facesketch.faces.face import Face
 from facesketch.portrait.guide import network_of, spread_over
 from facesketch.portrait.methods import method_from_json, method_to_json, name_of_method
-from facesketch.recognition.appearance import appearance, hidden_entries, mirrored
+from facesketch.recognition.appearance import LENGTHS, appearance, hidden_entries, mirrored
 from facesketch.recognition.calibration import Calibration
-from facesketch.recognition.classifiers import CLASSIFIERS, Classifier, classifier_for
+from facesketch.recognition.classifiers import CLASSIFIERS, Classifier, as_samples, classifier_for
 from facesketch.recognition.matcher import Matcher
 from facesketch.synthesis.direction import Direction, Method, Request
 
@@ -36,12 +37,19 @@ def check_strategy(strategy: str) -> None:
         raise SettingsError(f"strategy must be {' or '.join(STRATEGIES)}, not {strategy!r}")
 
 
-def fit_on_pairs(classifier: str | Classifier, first: np.ndarray, second: np.ndarray) -> Classifier:
+def fit_on_pairs(classifier: str | Classifier, first: ArrayLike, second: ArrayLike) -> Classifier:
     """A classifier fitted to two N×D tables of appearance vectors, whose rows i show one person.
 
     `classifier` is a name such as "rs-lda", or a classifier whose settings are copied. Mirror
-    images are added, and count as N more people.
+    images are added, and count as N more people. Other features cannot be mirrored, and raise
+    `SettingsError`: give those to the classifier's own `fit`.
     """
+    first, second = as_samples(first), as_samples(second)
+    if first.shape != second.shape or first.shape[1] not in LENGTHS:
+        raise SettingsError(
+            f"fit_on_pairs takes two N×{LENGTHS[0]} tables of appearance vectors, not "
+            f"{first.shape} and {second.shape}; for other features, use the classifier's own fit"
+        )
     sides = [np.vstack([side, mirrored(side)]) for side in (first, second)]
     return classifier_for(classifier).fit(np.vstack(sides), np.tile(np.arange(2 * len(first)), 2))
 
@@ -122,7 +130,7 @@ class SynthesisMatcher(Matcher):
 
     def _new_fit(self, executor: Executor) -> _Fit:
         """Each training face is paired with a synthesis that uses none of its own patches."""
-        log.info("Fitting the style's search (%s), which a gallery then keeps.", self.description)
+        log.info("Fitting the style's search (%s).", self.description)
         style = self.direction
         # A copy, so that its search index is freed afterwards.
         direction = Direction(style.photos, style.sketches, style.to_sketch, style.learnt)
