@@ -15,7 +15,7 @@ from facesketch.faces.landmarks import JAW, MOUTH, NOSE_BASE, face_mask, fill_hu
 from facesketch.faces.paper import stretch_contrast
 from facesketch.inputs.images import Encoded, encode_image, read_image, to_bytes, to_rgb
 
-Change = Callable[[np.ndarray], np.ndarray]
+type Change = Callable[[np.ndarray], np.ndarray]
 _MASK_COLOURS = (150, 190, 225), (240, 240, 240), (25, 25, 25)  # light blue, white and black
 _PAINT = 200.0  # the grey level that hides the face, or all but the face
 _FOREHEAD, _FACE_MARGIN = 10, 4  # pixels above the brows, and around the landmarks

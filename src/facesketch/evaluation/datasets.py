@@ -18,7 +18,7 @@ from facesketch.inputs.listing import list_images
 from facesketch.style.pairs import Pair
 from facesketch.style.style import Style
 
-Images = Sequence[np.ndarray] | np.ndarray
+type Images = Sequence[np.ndarray] | np.ndarray
 
 CUFS = ("cuhk", "ar", "xm2vts")  # the three parts of the CUHK Face Sketch database
 SPLITS = ("train", "test")
@@ -32,13 +32,11 @@ _CUHK_COLOUR, _CUHK_COLOUR_TOLERANCE = (145, 166, 160), 4
 class Pairs:
     """A set's photos and their sketches, in the frame.
 
-    name: the set's.
-    names: each face's, which is its set and its photo's stem, as `cuhk/00`.
+    name: the set's name.
+    names: each face's name, which is its set and its photo's stem, as `cuhk/00`.
     photos: N×250×200×3 uint8 RGB.
     sketches: N×250×200 uint8 grey.
     realigned: for a researcher's own set, how many of the pictures we had to align.
-    input_files: for such a set, `input_files[to][name]` is the file that a face's "sketch" or
-        "photo" is drawn from.
     """
 
     name: str
@@ -46,6 +44,7 @@ class Pairs:
     photos: np.ndarray
     sketches: np.ndarray
     realigned: int = 0
+    # For an own set, `[to][name]` is the file that a face's "sketch" or "photo" is drawn from.
     input_files: dict[str, dict[str, Path]] = field(default_factory=dict)
 
     def __len__(self) -> int:

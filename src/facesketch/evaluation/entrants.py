@@ -23,9 +23,9 @@ from facesketch.recognition.matcher import Matcher
 from facesketch.recognition.matchers import load_matcher
 from facesketch.synthesis.direction import Method
 
-Entrant = PathLike | Callable[..., Any] | Matcher | Method
-DrawFunction = Callable[[np.ndarray, Pairs], Any]
-ScoreFunction = Callable[[np.ndarray, np.ndarray, Pairs], Any]
+type Entrant = PathLike | Callable[..., Any] | Matcher | Method
+type DrawFunction = Callable[[np.ndarray, Pairs], Any]
+type ScoreFunction = Callable[[np.ndarray, np.ndarray, Pairs], Any]
 _PHOTOS_FOLDER = "to-photo"
 
 

@@ -47,7 +47,7 @@ TABLE_2 = {
     "MRF_SS + RS-LDA": (93.3, 94.6, 97.3, 98.3, 98.3, 98.3, 98.3, 99.0, 99.0, 99.0),
     "MRF_SP + RS-LDA": (96.3, 97.7, 98.0, 98.3, 98.7, 98.7, 99.3, 99.3, 99.7, 99.7),
 }
-Vectors = tuple[np.ndarray, np.ndarray]  # N×D each: the queries', and the gallery's
+type Vectors = tuple[np.ndarray, np.ndarray]  # N×D each: the queries', and the gallery's
 
 
 @dataclass(frozen=True)

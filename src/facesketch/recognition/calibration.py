@@ -19,7 +19,7 @@ class Calibration:
     """The distribution of a matcher's scores between unrelated faces (impostor scores).
 
     Some sketches resemble everybody, so a score is first standardised to a z-score, by the mean
-    and the standard deviation of the same query's other scores. The fields' names are stored.
+    and the standard deviation of the same query's other scores. Files store the fields by name.
 
     mean, spread: the mean and standard deviation of impostor scores in general, as a prior.
     levels, log_shares: the upper tail, as rising z-scores and the log of the share above each.
@@ -42,19 +42,19 @@ class Calibration:
         spread = float(np.sqrt(np.mean([row.var() for row in unrelated])))
         faces = max(map(len, unrelated))
         plain = cls(mean, spread, [], [], faces)
-        levels = np.concatenate([plain.standardised(row, row) for row in unrelated])
-        shares = np.geomspace(0.99, min(_FEWEST_IN_TAIL / len(levels), 0.1), _TAIL_POINTS)
+        z_scores = np.concatenate([plain.standardised(row, row) for row in unrelated])
+        shares = np.geomspace(0.99, min(_FEWEST_IN_TAIL / len(z_scores), 0.1), _TAIL_POINTS)
         return cls(
-            mean, spread, np.quantile(levels, 1 - shares).tolist(), np.log(shares).tolist(), faces
+            mean, spread, np.quantile(z_scores, 1 - shares).tolist(), np.log(shares).tolist(), faces
         )
 
     def unmeasured(self) -> Calibration:
         """A copy to use as a guess, for a kind of query or a matcher that it was not fitted to."""
         return replace(self, faces=0, outranked=())
 
-    def score_at(self, level: float) -> float:
-        """The score whose z-score is `level`, for a typical query."""
-        return self.mean + level * self.spread
+    def score_at(self, z_score: float) -> float:
+        """The score that has this z-score, for a typical query."""
+        return self.mean + z_score * self.spread
 
     def standardised(self, scores: np.ndarray, sample: np.ndarray) -> np.ndarray:
         """The z-scores of `scores`, for a query whose scores over the gallery include `sample`."""
@@ -69,13 +69,13 @@ class Calibration:
 
         `sample` holds the query's scores against some or all of them.
         """
-        levels = self.standardised(scores, sample)
+        z_scores = self.standardised(scores, sample)
         # Beyond its last point the log of the tail is extended linearly, which overstates a chance.
         slope = (self.log_shares[-1] - self.log_shares[-4]) / (
             self.levels[-1] - self.levels[-4] + 1e-9
         )
-        further = np.maximum(levels - self.levels[-1], 0)
-        share = np.exp(np.interp(levels, self.levels, self.log_shares) + slope * further)
+        further = np.maximum(z_scores - self.levels[-1], 0)
+        share = np.exp(np.interp(z_scores, self.levels, self.log_shares) + slope * further)
         return -np.expm1(searched * np.log1p(-share))
 
     def hit_rate(self, top: int, searched: int) -> float | None:

@@ -167,7 +167,7 @@ def align_file(choice: Choice, file: Encoded, suffix: str) -> Made:
     )
 
 
-Work = Callable[[Encoded, str], Made]  # from a file, and the suffix of its output
+type Work = Callable[[Encoded, str], Made]  # from a file, and the suffix of its output
 
 
 def _with_origin(work: Work, fetched: tuple[Encoded, str, str]) -> tuple[Made, str]:
