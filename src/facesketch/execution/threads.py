@@ -5,7 +5,10 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import pairwise
 from typing import Any
+
+from threadpoolctl import threadpool_limits
 
 from facesketch.errors import SettingsError
 
@@ -14,12 +17,20 @@ _state = threading.local()
 
 @cache
 def cores() -> int:
-    """The cores to use: `FACESKETCH_THREADS`, or else all that this process may run on."""
+    """The cores to use: `FACESKETCH_THREADS`, or else all that this process may keep busy."""
     if wanted := os.environ.get("FACESKETCH_THREADS"):
         if not wanted.isdecimal() or int(wanted) < 1:
             raise SettingsError(f"FACESKETCH_THREADS must be 1 or more, not {wanted!r}")
         return int(wanted)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    import cv2
+
+    # Python knows which cores we may run on, and OpenCV reads a container's CPU quota.
+    visible, allowed = os.process_cpu_count() or 1, cv2.getNumberOfCPUs()
+    if allowed < visible and "OMP_NUM_THREADS" not in os.environ:
+        # BLAS and OpenMP ignore the quota. Tell those that are loaded, and those that will be.
+        threadpool_limits(allowed)
+        os.environ["OMP_NUM_THREADS"] = str(allowed)
+    return min(visible, allowed)
 
 
 def work_alone() -> None:
@@ -49,6 +60,6 @@ def both[T, R](first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
 def share[R](work: Callable[[int, int], R], count: int, least: int = 200) -> list[R]:
     """Call `work(start, stop)` on one slice of `range(count)` a core, each `least` or longer."""
     parts = max(1, min(free_cores(), count // least))
-    if parts == 1:
-        return [work(0, count)]
-    return each(lambda part: work(count * part // parts, count * (part + 1) // parts), range(parts))
+    first, *others = pairwise(count * part // parts for part in range(parts + 1))
+    waiting = [_pool().submit(work, *part) for part in others]
+    return [work(*first), *(future.result() for future in waiting)]
