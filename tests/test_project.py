@@ -21,7 +21,7 @@ from typer.main import get_command
 
 import facesketch as fs
 from facesketch import archive
-from facesketch.cli import app
+from facesketch.cli import build_app
 
 PACKAGE = ROOT / "src/facesketch"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
@@ -146,7 +146,7 @@ def test_the_manuals_examples_run(page, cli, tiny, tmp_path):
 def test_the_manual_names_every_command_and_option():
     manual = "".join(page.read_text("utf-8") for page in PAGES)
     named = set(re.findall(r"(?<![\w-])--?[a-z][\w-]*", manual))  # so that --top is not --to
-    for name, command in get_command(app).commands.items():
+    for name, command in get_command(build_app()).commands.items():
         options = [one.opts for one in command.params if one.opts[0].startswith("-")]
         assert re.search(rf"(facesketch |`){name}[ `\n]", manual), name
         assert [names for names in options if named.isdisjoint(names)] == [], name
