@@ -10,9 +10,12 @@ import httpx
 import numpy as np
 
 COMMAND = [sys.executable, "-m", "facesketch"]
+# It imports nothing of the benchmarks, which would be timed with the command.
 _WITH_PEAK = (
-    "import atexit, facesketch.cli, benchmarks.measuring as m;"
-    "atexit.register(lambda: print(m.peak_megabytes())); facesketch.cli.main()"
+    "import atexit, facesketch.cli;"
+    "peak = lambda: open('/proc/self/status').read().split('VmHWM:')[1].split()[0];"
+    "atexit.register(lambda: print(peak()));"
+    "facesketch.cli.main()"
 )
 
 
@@ -54,7 +57,7 @@ def command(*arguments, **environment):
     """A whole run of the command line: its seconds and its peak megabytes."""
     started = time.perf_counter()
     peak = python(_WITH_PEAK, *arguments, **environment)
-    return time.perf_counter() - started, int(peak)
+    return time.perf_counter() - started, int(peak) // 1024
 
 
 def table(title, header, rows):

@@ -36,7 +36,7 @@ SECTIONS = {
     "Parts for a new method": """
         research.Method research.Exemplars research.PatchIndex research.Candidates
         research.Solution research.Grid research.Overlaps research.Stack research.residual_gram
-        research.products
+        research.squared_distances
     """,
     "Vectors and matchers": """
         fs.embed fs.score_matrix fs.appearance_vector research.Matcher fs.fit_matcher

@@ -126,7 +126,7 @@ def test_the_inner_products_that_a_new_method_needs(style):
             (found,) = exemplars.index.search(image, (fs.Layer(10, 5, 2),), 3, exclude)
             seen["gram"] = research.residual_gram(exemplars.source, found, image)
             shared = exemplars.shared(found, found, found.grid.neighbours)
-            seen["overlaps"] = research.products(*shared, as_distance=True) * exemplars.target.unit
+            seen["overlaps"] = research.squared_distances(*shared)
             return research.Solution(found, np.full(found.faces.shape, 1 / 3))
 
     seen = {}

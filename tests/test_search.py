@@ -1,4 +1,4 @@
-"""Candidate search and patch products against brute force."""
+"""Candidate search and patch distances against brute force."""
 
 import os
 import subprocess
@@ -9,9 +9,12 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from facesketch.errors import SettingsError
+from facesketch.execution import dots, threads
+from facesketch.synthesis import cells
 from facesketch.synthesis.grid import COARSE, FINE, Layer, coverage, grid_for
+from facesketch.synthesis.patches import Patches, squared_distances
 from facesketch.synthesis.search import PatchIndex
-from facesketch.synthesis.stack import LUV_STEP, Patches, Stack, encode, products
+from facesketch.synthesis.stack import LUV_STEP, Stack, encode
 
 
 def brute_force(faces, image, layer, top, left):
@@ -28,14 +31,19 @@ def random_layers(rng):
     return tuple(Layer(size, int(rng.integers(size)), int(rng.integers(12))) for size in sizes)
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(16))
 def test_search_is_exact(seed):
     rng = np.random.default_rng(seed)
-    shape = (35, 40) if seed < 2 else tuple(rng.integers(12, 22, 2))
-    layers = (FINE, COARSE) if seed < 2 else random_layers(rng)
+    shape = (35, 40) if seed < 6 else tuple(rng.integers(12, 22, 2))
+    layers = (FINE, COARSE) if seed < 4 else (Layer(10, 0, 5),) if seed < 6 else random_layers(rng)
+    shape = (30, 40) if seed in (4, 5) else shape
     count, channels = int(rng.choice([2, 16, 19])), (1, 3)[seed % 2]
-    faces = rng.integers(0, 256, (count + 1, *shape, channels), np.uint8)
-    image, faces, exclude = faces[0], faces[1:], 1 if seed % 3 else None
+    faces = rng.integers(0, 256, (count, *shape, channels), np.uint8)
+    faces[0] = rng.choice([0, 255], faces[0].shape)
+    # From flat on the left to noise on the right, so that cells are summed in each of their ways.
+    spread = np.geomspace(1, 200, shape[1])[:, None]
+    image = (rng.integers(256) + spread * rng.normal(size=faces[0].shape)).clip(0, 255)
+    image, exclude = image.astype(np.uint8), 1 if seed % 3 else None
 
     found = PatchIndex(Stack(list(faces))).search(Stack([image]), layers, 5, exclude)
 
@@ -52,6 +60,30 @@ def test_search_is_exact(seed):
             assert np.abs(candidates.corners[node] - [top, left]).max() <= layer.radius
 
 
+@pytest.mark.parametrize("channels", [1, 3])
+def test_sixteen_bit_sums_are_exact_at_their_limit(channels):
+    """The faces that are white just where the image is above its mean give the largest sums."""
+    rng, modes = np.random.default_rng(channels), set()
+    for amplitude in range(1, 70):
+        signs = rng.choice([-1, 1], (5, 5, channels))
+        image = (128 + amplitude * signs).astype(np.uint8)
+        faces = [np.where(sign * signs > 0, 255, 0).astype(np.uint8) for sign in (1, -1)]
+        (found,) = PatchIndex(Stack(faces)).search(Stack([image]), (Layer(5, 0, 0),), 2)
+        assert found.distances[0].tolist() == [((image - f.astype(int)) ** 2).sum() for f in faces]
+        modes.add(cells.cut_into_cells(image, 5).words[0, 0, cells.MODE])
+    assert len(modes) == (3 if dots.HAS_SHORT_DOT else 1)
+
+
+def test_threads_do_not_change_the_choice_among_equal_patches(monkeypatch):
+    faces = np.random.default_rng(0).integers(0, 2, (21, 150, 30, 1), np.uint8)
+    index, results = PatchIndex(Stack(list(faces[1:]))), []
+    for count in (1, 2, 4):
+        monkeypatch.setattr(threads, "free_cores", lambda count=count: count)
+        results.append(index.search(Stack([faces[0]]), (Layer(5, 0, 7), Layer(10, 5, 8)), 5))
+    for layers in zip(*results, strict=True):
+        assert len({(one.faces.tobytes(), one.corners.tobytes()) for one in layers}) == 1
+
+
 def test_the_largest_patch_does_not_overflow():
     black, white = np.zeros((64, 64, 3), np.uint8), np.full((64, 64, 3), 255, np.uint8)
     for face, image in ((black, white), (white, black)):
@@ -66,14 +98,14 @@ def test_a_flat_image_keeps_its_patches_in_place():
 
 
 @pytest.mark.parametrize("channels", [1, 3])
-def test_products_match_numpy(channels):
+def test_distances_match_numpy(channels):
     rng = np.random.default_rng(channels)
     stack = Stack(list(rng.integers(0, 256, (4, 50, 60, channels), np.uint8)))
     windows = np.concatenate(
         [rng.integers(0, 5, (9, 2, 2)), rng.integers(0, 40, (9, 2, 2))], axis=2
     )
     sides, vectors = [], []
-    for count in (3, 2):
+    for count in (12, 7):
         faces, corners = rng.integers(0, 4, (9, count)), rng.integers(0, 6, (9, count, 2))
         sides.append(Patches(stack, stack.address(corners, faces), windows))
         vectors.append(
@@ -82,11 +114,20 @@ def test_products_match_numpy(channels):
                 for f, c, own in zip(faces, corners, windows, strict=True)
             ]
         )
-    pairs = list(zip(*vectors, strict=True))
-    assert np.array_equal(products(*sides), [a @ b.T for a, b in pairs])
-    assert np.array_equal(products(sides[0], sides[0]), [a @ a.T for a, _ in pairs])
-    distances = [((a[:, None] - b) ** 2).sum(axis=2) for a, b in pairs]
-    assert np.array_equal(products(*sides, as_distance=True), distances)
+    for a, b in ((0, 1), (1, 0), (0, 0)):
+        groups = zip(vectors[a], vectors[b], strict=True)
+        wanted = np.array([((left[:, None] - right) ** 2).sum(axis=2) for left, right in groups])
+        found = squared_distances(sides[a], sides[b], weight=3)
+        assert found == pytest.approx(3 * stack.unit * wanted, rel=1e-6)
+
+
+def test_the_longest_distance_does_not_overflow():
+    stack = Stack([np.full((64, 64, 3), level, np.uint8) for level in (0, 255)])
+    starts = stack.address(np.zeros((1, 2, 2), int), np.array([[0, 1]]))
+    patches = Patches(stack, starts, np.tile([0, 0, 64, 64], (1, 4, 1)))
+    assert squared_distances(patches, patches)[0, 0] == pytest.approx(
+        [0, 4 * 64 * 64 * 3 * 255**2 * stack.unit]
+    )
 
 
 def read(stack, face, corner, windows):
@@ -100,10 +141,10 @@ def test_it_is_exact_without_this_processors_instructions(tmp_path):
         "NUMBA_CPU_FEATURES": "",
         "NUMBA_CACHE_DIR": str(tmp_path),
     }
-    chosen = ["-k", "search_is_exact or products_match", "-q", "-p", "no:cacheprovider"]
+    chosen = ["-k", "search_is_exact or distances_match", "-q", "-p", "no:cacheprovider"]
     command = [sys.executable, "-m", "pytest", __file__, *chosen]
     ran = subprocess.run(command, env=os.environ | generic, capture_output=True, text=True)
-    assert "12 passed" in ran.stdout, ran.stdout
+    assert "18 passed" in ran.stdout, ran.stdout
 
 
 def test_luv_bytes_keep_luv_distances():

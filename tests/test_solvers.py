@@ -57,6 +57,15 @@ def test_beliefs_on_a_tree_equal_enumeration(seed):
     assert odds / odds.sum(axis=1, keepdims=True) == pytest.approx(np.array(marginals), abs=1e-5)
 
 
+def test_beliefs_with_more_states_than_a_vector_holds():
+    rng = np.random.default_rng(0)
+    evidence, pair = rng.random((2, 37)), rng.random((1, 37, 37))
+    energy = evidence[0, :, None] + evidence[1] + pair[0]
+    beliefs = propagate(evidence, np.array([[0, 1]]), pair, 1, summed=False)
+    for found, wanted in zip(beliefs, (energy.min(axis=1), energy.min(axis=0)), strict=True):
+        assert found - found.min() == pytest.approx(wanted - wanted.min(), abs=1e-5)
+
+
 def test_the_mrf_on_a_chain_is_the_papers_posterior():
     image, exemplars = problem(10, 30)
     layers = (Layer(10, 5, 3),)
@@ -142,11 +151,25 @@ def test_the_cascade_reaches_a_general_solvers_optimum(top, left):
     assert value(solution.weights) == pytest.approx(best.fun / scale, rel=1e-3)
     assert solution.weights.min() >= 0 and solution.weights.sum(axis=1) == pytest.approx(1)
     programme, start = (
-        method.programme(image, exemplars, candidates, Stack([coarse])),
+        method.programme(exemplars, candidates, Stack([coarse])),
         np.full((len(grid), 5), 0.2),
     )
     steps = [value(cascade(programme, start, count, 0)[0]) for count in range(8)]
     assert (np.diff(steps) <= 1e-9).all() and steps[-1] < steps[0]
+
+
+def test_the_cascade_with_more_candidates_than_a_vector_holds():
+    """At the optimum, each candidate that has weight has its node's lowest gradient."""
+    image, exemplars = problem(20, 25, faces=19)
+    method = MWF((Layer(10, 5, 3),), candidates=19, tolerance=1e-7)
+    solution = method.solve(image, exemplars)
+    weights, terms = solution.weights, method.programme(exemplars, solution.candidates, None)
+    gradient = terms.linear - np.einsum("nkm,nm->nk", terms.within, weights)
+    first, second = terms.grid.neighbours.first, terms.grid.neighbours.second
+    np.add.at(gradient, first, np.einsum("ekm,em->ek", terms.between, weights[second]))
+    np.add.at(gradient, second, np.einsum("ekm,ek->em", terms.between, weights[first]))
+    excess = gradient - gradient.min(axis=1, keepdims=True)
+    assert excess[weights > 0].max() < 0.01 * excess.mean() and weights[:, 16:].any()
 
 
 def test_identical_candidates_do_not_upset_the_cascade():

@@ -1,178 +1,228 @@
-"""Vectors of 16 int32 lanes for Numba kernels.
+"""SIMD vectors for Numba kernels: LANES values of int32 or of float32.
 
-Numba widens integer arithmetic to 64 bits, which keeps LLVM from using the processors' byte
-multiply-adds. These few operations name them directly, and LLVM fits them to any vector width.
-Nothing here checks bounds. Numba's cache does not notice edits to this file: run `make clean`.
+Numba widens integer arithmetic to 64 bits, and vectorises only long loops. Our loops are short and
+work on bytes, so these few operations give LLVM the vectors directly. Nothing checks bounds.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-LANES = 16
-BYTES = 4 * LANES
-RUN = 9  # vectors summed side by side: enough to hide a multiply-add's latency
-
-_I16, _I32 = ir.IntType(16), ir.IntType(32)
-_VECTOR = ir.VectorType(_I32, LANES)
-_HALVES = ir.VectorType(_I16, 2 * LANES)
-
-
-def aligned_zeros(count: int) -> np.ndarray:
-    """`count` int32 that start on a cache line, so that no vector load straddles two."""
-    spare = np.zeros(count + LANES, np.int32)
-    return spare[-spare.ctypes.data % BYTES // 4 :][:count]
-
-
-class _Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__("Lanes")
-
-
-@register_model(_Lanes)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, lanes: Any) -> None:
-        super().__init__(manager, lanes, _VECTOR)
-
-
-_lanes = _Lanes()
-_run = types.UniTuple(_lanes, RUN)
-
-
-def _define_operator(operation: Callable[..., Any], instruction: str) -> None:
-    type_callable(operation)(lambda _: lambda a, b: _lanes if a == b == _lanes else None)
-    lower_builtin(operation, _lanes, _lanes)(
-        lambda context, builder, signature, values: getattr(builder, instruction)(*values)
+# Those of the processor that Numba compiles for, such as "+avx2".
+FEATURES = frozenset(
+    (codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(
+        ","
     )
+)
+LANES = 16 if "+avx512vnni" in FEATURES else 8
+
+I16, I32 = ir.IntType(16), ir.IntType(32)
+INTS, FLOATS = ir.VectorType(I32, LANES), ir.VectorType(ir.FloatType(), LANES)
+SHORTS = ir.VectorType(I16, 2 * LANES)
 
 
-_define_operator(operator.add, "add")
-_define_operator(operator.sub, "sub")
-_define_operator(operator.xor, "xor")
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """An int32 array that starts on a vector's boundary, so that no load straddles cache lines."""
+    count = int(np.prod(shape))
+    spare = np.zeros(count + LANES, np.int32)
+    return spare[-spare.ctypes.data // 4 % LANES :][:count].reshape(shape)
 
 
-def _call(builder: Any, name: str, result: Any, values: list[Any]) -> Any:
+def whole_vectors(count: int) -> int:
+    """`count` rounded up to a multiple of LANES."""
+    return -(-count // LANES) * LANES
+
+
+def with_margin(*shape: int) -> np.ndarray:
+    """A float32 array to be filled. Zeros follow it, so a vector may be loaded at any element."""
+    count = int(np.prod(shape))
+    spare = np.empty(count + LANES, np.float32)
+    spare[count:] = 0
+    return spare[:count].reshape(shape)
+
+
+def loadable(array: np.ndarray) -> np.ndarray:
+    """`array` if `with_margin` made it, or else such a copy."""
+    spare = array.base
+    if isinstance(spare, np.ndarray) and spare.shape == (array.size + LANES,):
+        is_head = array.flags.c_contiguous and array.ctypes.data == spare.ctypes.data
+        if is_head and array.dtype == spare.dtype == np.float32 and not spare[-LANES:].any():
+            return array
+    copy = with_margin(*array.shape)
+    copy[...] = array
+    return copy
+
+
+class _Vector(types.Type):
+    def __init__(self, scalar: Any) -> None:
+        super().__init__(f"Vector({scalar})")
+        self.scalar, self.is_float = scalar, scalar == types.float32
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Any) -> None:
+        super().__init__(manager, vector, FLOATS if vector.is_float else INTS)
+
+
+ints, floats = _Vector(types.int32), _Vector(types.float32)
+
+
+def _define(operation: Callable[..., Any], for_ints: str, for_floats: str | None = None) -> None:
+    """Let an operator work lane by lane, through the LLVM instructions of these names."""
+    type_callable(operation)(lambda _: lambda a, b: a if a == b and a in (ints, floats) else None)
+
+    @lower_builtin(operation, _Vector, _Vector)
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        name = for_floats if signature.return_type.is_float else for_ints
+        return getattr(builder, str(name))(*values)
+
+
+_define(operator.add, "add", "fadd")
+_define(operator.sub, "sub", "fsub")
+_define(operator.mul, "mul", "fmul")
+_define(operator.and_, "and_")
+_define(operator.or_, "or_")
+_define(operator.xor, "xor")
+_define(operator.lshift, "shl")
+_define(operator.rshift, "lshr")
+
+
+def emitter(build: Callable[..., Any]) -> Callable[..., Any]:
+    """`build(builder, *arguments)` in the form that Numba calls. An array comes as a pointer."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        arguments = [
+            context.make_array(kind)(context, builder, value).data
+            if isinstance(kind, types.Array)
+            else value
+            for kind, value in zip(signature.args, values, strict=True)
+        ]
+        return build(builder, *arguments)
+
+    return emit
+
+
+def emit_call(builder: Any, name: str, result: Any, values: list[Any]) -> Any:
     kind = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
-def _pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [index]), _VECTOR.as_pointer())
+def emit_load(builder: Any, kind: Any, array: Any, index: Any, later: int = 0) -> Any:
+    first = builder.bitcast(builder.gep(array, [index]), kind.as_pointer())
+    return builder.load(builder.gep(first, [I32(later)]), align=1)
 
 
-def _pick(builder: Any, vector: Any, places: range | list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_I32, len(places))(list(places)))
+def emit_shuffle(builder: Any, a: Any, b: Any, places: Iterable[int]) -> Any:
+    """The lanes at `places` of `a` followed by `b`."""
+    places = list(places)
+    return builder.shuffle_vector(a, b, ir.VectorType(I32, len(places))(places))
 
 
-def _dot4(context: Any, builder: Any, total: Any, unsigned: Any, signed: Any) -> Any:
-    if "+avx512vnni" in context.codegen().magic_tuple()[2]:
-        return _call(builder, "llvm.x86.avx512.vpdpbusd.512", _VECTOR, [total, unsigned, signed])
-    u, s = builder.bitcast(unsigned, _HALVES), builder.bitcast(signed, _HALVES)
-    eight, wide = _HALVES([8] * 2 * LANES), ir.VectorType(_I32, 2 * LANES)
-    low = builder.lshr(builder.shl(u, eight), eight), builder.ashr(builder.shl(s, eight), eight)
-    high = builder.lshr(u, eight), builder.ashr(s, eight)
-    for a, b in (low, high):
-        # LLVM knows this shape as one 16-bit multiply-add.
-        product = builder.mul(builder.sext(a, wide), builder.sext(b, wide))
-        even, odd = (_pick(builder, product, range(first, 2 * LANES, 2)) for first in (0, 1))
-        total = builder.add(total, builder.add(even, odd))
-    return total
+def emit_splat(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, LANES)(ir.Undefined), value, I32(0))
+    return emit_shuffle(builder, first, first, [0] * LANES)
+
+
+def _where_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    compare = builder.fcmp_ordered if a.type == FLOATS else builder.icmp_signed
+    return builder.select(compare("<", a, b), then, otherwise)
+
+
+def _minimum(builder: Any, a: Any, b: Any) -> Any:
+    return _where_less(builder, a, b, a, b)
+
+
+def _reduce(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    for level in range(LANES.bit_length() - 1):
+        swapped = emit_shuffle(builder, vector, vector, (i ^ 1 << level for i in range(LANES)))
+        vector = combine(vector, swapped)
+    return builder.extract_element(vector, I32(0))
 
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """The 64 bytes at element `index` of a contiguous array, counted as if it were flat."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_pointer(context, builder, array, *values), align=1)
-
-    return _lanes(array, types.intp), emit
+    """The vector at element `index` of a contiguous array, counted as if it were flat."""
+    vector, kind = (floats, FLOATS) if array.dtype == types.float32 else (ints, INTS)
+    return vector(array, types.intp), emitter(lambda b, *place: emit_load(b, kind, *place))
 
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _pointer(context, builder, array, *values[:2]), align=1)
+    def build(builder: Any, array: Any, index: Any, vector: Any) -> None:
+        place = builder.bitcast(builder.gep(array, [index]), vector.type.as_pointer())
+        builder.store(vector, place, align=1)
 
-    return types.void(array, types.intp, _lanes), emit
+    return types.void(array, types.intp, vector), emitter(build)
 
 
 @intrinsic
 def splat(_: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = builder.insert_element(_VECTOR(ir.Undefined), values[0], _I32(0))
-        return _pick(builder, first, [0] * LANES)
-
-    return _lanes(types.int32), emit
+    """`value` in every lane."""
+    vector = floats if isinstance(value, types.Float) else ints
+    return vector(vector.scalar), emitter(emit_splat)
 
 
 @intrinsic
-def lane_sum(_: Any, vector: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _call(builder, f"llvm.vector.reduce.add.v{LANES}i32", _I32, values)
-
-    return types.int32(_lanes), emit
-
-
-@intrinsic
-def dot4(_: Any, total: Any, unsigned: Any, signed: Any) -> Any:
-    """Add to each lane the dot product of its four `unsigned` and four `signed` bytes."""
-    return _lanes(_lanes, _lanes, _lanes), lambda context, builder, _, values: _dot4(
-        context, builder, *values
-    )
+def lane_numbers(_: Any) -> Any:
+    return ints(), emitter(lambda builder: INTS(list(range(LANES))))
 
 
 @intrinsic
 def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.select(builder.icmp_signed("<", *values[:2]), *values[2:])
-
-    return _lanes(_lanes, _lanes, _lanes, _lanes), emit
+    """In each lane, `then` if `a < b`, and else `otherwise`."""
+    return then(a, a, then, then), emitter(_where_less)
 
 
 @intrinsic
-def zero_run(_: Any) -> Any:
-    return _run(), lambda context, builder, *_: context.make_tuple(
-        builder, _run, [_VECTOR(None)] * RUN
-    )
-
-
-def _along_run(
-    context: Any, builder: Any, kind: Any, values: Any, combine: Callable[[Any, Any], Any]
-) -> Any:
-    first = _pointer(context, builder, kind, *values[1:3])
-    combined = [
-        combine(total, builder.load(builder.gep(first, [_I32(place)]), align=1))
-        for place, total in enumerate(cgutils.unpack_tuple(builder, values[0]))
-    ]
-    return context.make_tuple(builder, _run, combined)
+def minimum(_: Any, a: Any, b: Any) -> Any:
+    return a(a, a), emitter(_minimum)
 
 
 @intrinsic
-def add_run(_: Any, run: Any, array: Any, index: Any) -> Any:
-    """Add to `run` the RUN consecutive vectors at `index`."""
+def lane_min(_: Any, vector: Any) -> Any:
+    """The least of the lanes."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _along_run(context, builder, array, values, builder.add)
+    def build(builder: Any, vector: Any) -> Any:
+        return _reduce(builder, vector, lambda a, b: _minimum(builder, a, b))
 
-    return _run(_run, array, types.intp), emit
+    return vector.scalar(vector), emitter(build)
 
 
 @intrinsic
-def dot4_run(_: Any, run: Any, array: Any, index: Any, unsigned: Any) -> Any:
-    """`dot4` of `unsigned` with each of the RUN consecutive signed vectors at `index`."""
+def lane_sum(_: Any, vector: Any) -> Any:
+    def build(builder: Any, vector: Any) -> Any:
+        return _reduce(builder, vector, builder.fadd if vector.type == FLOATS else builder.add)
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def combine(total: Any, signed: Any) -> Any:
-            return _dot4(context, builder, total, values[3], signed)
+    return vector.scalar(vector), emitter(build)
 
-        return _along_run(context, builder, array, values, combine)
 
-    return _run(_run, array, types.intp, _lanes), emit
+@intrinsic
+def lane_sums(_: Any, vectors: Any) -> Any:
+    """Floats whose lane i is the sum of the lanes of `vectors[i]`, a tuple of up to 8 of ints.
+
+    The sums are taken as unsigned.
+    """
+
+    def build(builder: Any, vectors: Any) -> Any:
+        parts = cgutils.unpack_tuple(builder, vectors)
+        for level in range(LANES.bit_length() - 1):
+            # Each level merges the vectors in pairs, and halves the lanes that each sum lies in.
+            bit = 1 << level
+            sources = [(i + LANES if i & bit else i) & ~bit for i in range(LANES)]
+            parts = [
+                builder.add(
+                    emit_shuffle(builder, a, b, sources),
+                    emit_shuffle(builder, a, b, (i | bit for i in sources)),
+                )
+                for a, b in zip(parts[::2], [*parts[1::2], parts[-1]], strict=False)
+            ]
+        return builder.uitofp(parts[0], FLOATS)
+
+    return floats(vectors), emitter(build)

@@ -34,8 +34,17 @@ def streamlines(
         length, 2 * _STEPS_PER_POINT
     )
     field = np.ascontiguousarray(direction, np.float32)
-    strokes = _trace_streamlines(field, spacing, lengths.astype(np.int64), points, counts)
+    # Nothing starts on the page's edge.
+    claims = np.full(spacing.shape, _NO_START, np.uint8)
+    claims[1:-1, 1:-1] = 0
+    room = claims, _empty_path(spacing)
+    strokes = _trace_streamlines(field, spacing, lengths.astype(np.int64), *room, points, counts)
     return Strokes.along(points[: counts[:strokes].sum()].copy(), counts[:strokes].copy())
+
+
+def _empty_path(page: np.ndarray) -> np.ndarray:
+    """Room for a path's steps. It grows both ways from its seed, which is stored in the middle."""
+    return np.empty((2 * sum(page.shape) + 1, 4), np.float32)
 
 
 @kernel
@@ -43,17 +52,15 @@ def _trace_streamlines(
     field: np.ndarray,
     spacing: np.ndarray,
     lengths: np.ndarray,
+    claims: np.ndarray,
+    path: np.ndarray,
     points: np.ndarray,
     counts: np.ndarray,
 ) -> int:
     """Writes the strokes' `points` and `counts`, and returns how many strokes there are."""
     height, width = spacing.shape
     to_field = min(field.shape[0] / height, field.shape[1] / width)
-    # Nothing starts on the page's edge.
-    claims = np.full((height, width), _NO_START, np.uint8)
-    claims[1:-1, 1:-1] = 0
-    middle = height + width  # a path grows both ways from its seed, which is stored here
-    path = np.empty((2 * middle + 1, 4), np.float32)  # x, y and the heading
+    middle = len(path) // 2  # each step is x, y and the heading
     strokes = total = 0
     for row in range(0, height, 2):
         for column in range(width):
@@ -135,7 +142,8 @@ def ridges(plane: np.ndarray, start: float, stop: float, sigma: float = 1.2) -> 
     tangents = unit_vectors(np.array([blur(part, sigma) for part in doubled]))
     found = np.empty((plane.size // 3 + 64, 3), np.float32)
     counts = np.empty(len(seeds), np.int64)
-    counts = counts[: _trace_ridges(height, tangents, seeds, stop, found, counts)]
+    room = np.zeros(plane.shape, np.uint8), _empty_path(plane)
+    counts = counts[: _trace_ridges(height, tangents, seeds, stop, *room, found, counts)]
     found = found[: counts.sum()]
     return Strokes(found[:, :2].copy(), counts, np.ones(len(found), "f4"), found[:, 2].copy())
 
@@ -155,14 +163,14 @@ def _trace_ridges(
     tangents: np.ndarray,
     seeds: np.ndarray,
     stop: float,
+    claims: np.ndarray,
+    path: np.ndarray,
     found: np.ndarray,
     counts: np.ndarray,
 ) -> int:
     """Writes the lines' points and heights to `found`, and returns how many lines there are."""
     rows, columns = height.shape
-    claims = np.zeros((rows, columns), np.uint8)
-    middle = rows + columns
-    path = np.empty((2 * middle + 1, 4), np.float32)
+    middle = len(path) // 2
     lines = total = 0
     for seed in range(len(seeds)):
         seed_x, seed_y = float(seeds[seed, 0]), float(seeds[seed, 1])

@@ -18,8 +18,9 @@ from facesketch.style.solution import PatchSolution
 from facesketch.synthesis.direction import Method
 from facesketch.synthesis.exemplars import Exemplars, Solution, residual_gram
 from facesketch.synthesis.grid import Grid, Overlaps
+from facesketch.synthesis.patches import squared_distances
 from facesketch.synthesis.search import Candidates, PatchIndex
-from facesketch.synthesis.stack import Stack, products
+from facesketch.synthesis.stack import Stack
 
 __all__ = [
     "PCA",
@@ -43,6 +44,6 @@ __all__ = [
     "Stack",
     "fit_on_pairs",
     "pair_folders",
-    "products",
     "residual_gram",
+    "squared_distances",
 ]

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Sequence
-from functools import cache
+from functools import cache, partial
 from numbers import Integral
 from typing import Any, Unpack
 
@@ -35,13 +35,21 @@ from facesketch.style.composition import Composition
 from facesketch.style.pairs import MOST_SCALE, Pair, Scan, check_not_swapped, read_pairs
 from facesketch.style.picture import Picture, Settings, check_target
 from facesketch.style.solution import PatchSolution
-from facesketch.synthesis.direction import Direction, Method
+from facesketch.synthesis.direction import Direction, Images, Method
 
 log = logging.getLogger("facesketch")
 
 
 def _count_distinct(images: np.ndarray) -> int:
     return len({image[::4, ::4].tobytes() for image in images})
+
+
+@cache
+def _read_framed(*files: PathLike) -> np.ndarray:
+    def framed(path: PathLike) -> np.ndarray:
+        return cv2.resize(read_image(path), (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+
+    return np.array(each(framed, files))
 
 
 class Style:
@@ -60,15 +68,23 @@ class Style:
     def __init__(
         self,
         names: list[str],
-        photos: np.ndarray,
-        sketches: np.ndarray,
+        photos: Images,
+        sketches: Images,
         scans: Sequence[Scan | None],
     ) -> None:
-        self.names, self.photos, self.sketches, self.scans = names, photos, sketches, scans
+        self.names, self.scans = names, scans
         self.directions = {to: Direction(photos, sketches, to == "sketch") for to in STRATEGIES}
         self.matchers: dict[str, SynthesisMatcher] = {}
         self.skipped: list[str] = []
         self.passed_over: list[PassedOver] = []
+
+    @property
+    def photos(self) -> np.ndarray:
+        return self.directions["sketch"].photos
+
+    @property
+    def sketches(self) -> np.ndarray:
+        return self.directions["sketch"].sketches
 
     def __len__(self) -> int:
         return len(self.names)
@@ -337,10 +353,8 @@ class Style:
         photos = sorted(assets.STARTER_PHOTOS.glob("*.jpg"))
         sketches = [assets.STARTER_SKETCHES / photo.name for photo in photos]
 
-        def framed(path: PathLike) -> np.ndarray:
-            return cv2.resize(read_image(path), (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
-
         to_frame = Transform.resize(1 / assets.STARTER_SKETCH_SCALE)
         scans = [Scan(path.read_bytes(), to_frame) for path in sketches]
         names = [photo.stem for photo in photos]
-        return cls(names, np.array(each(framed, photos)), np.array(each(framed, sketches)), scans)
+        # A portrait needs none of these pictures, so they are decoded only if patches are wanted.
+        return cls(names, partial(_read_framed, *photos), partial(_read_framed, *sketches), scans)

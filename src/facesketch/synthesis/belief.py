@@ -3,55 +3,66 @@
 import numpy as np
 
 from facesketch.execution.kernels import kernel
+from facesketch.execution.lanes import (
+    LANES,
+    lane_min,
+    load,
+    loadable,
+    minimum,
+    splat,
+    store,
+    whole_vectors,
+)
 from facesketch.execution.threads import share
 
 
 @kernel
 def _least_messages(
-    pair: np.ndarray, ends: np.ndarray, beliefs: np.ndarray, messages: np.ndarray
+    pair: np.ndarray, ends: np.ndarray, beliefs: np.ndarray, old: np.ndarray, new: np.ndarray
 ) -> None:
-    """Equation 8. `messages[e, s]` goes to node `ends[e, s]`."""
-    states = pair.shape[1]
-    heard = np.empty((2, states), np.float32)
+    """Equation 8. Message `[e, s]` goes to node `ends[e, s]`."""
+    states, width = pair.shape[1], beliefs.shape[1]
     for e in range(len(pair)):
-        for side in range(2):
+        first, second, back = ends[e, 0], ends[e, 1], (2 * e + 1) * width
+        for start in range(0, width, LANES):
+            least = splat(np.inf)
             for k in range(states):
-                heard[side, k] = beliefs[ends[e, side], k] - messages[e, side, k]
-                messages[e, side, k] = np.inf
+                row = load(pair, (e * states + k) * states + start)
+                least = minimum(least, row + splat(beliefs[first, k] - old[e, 0, k]))
+            store(new, back + start, least)
         for k in range(states):
-            least = np.float32(np.inf)
-            for m in range(states):
-                least = min(least, pair[e, k, m] + heard[1, m])
-                messages[e, 1, m] = min(messages[e, 1, m], pair[e, k, m] + heard[0, k])
-            messages[e, 0, k] = least
+            least = splat(np.inf)
+            for start in range(0, width, LANES):
+                row = load(pair, (e * states + k) * states + start)
+                incoming = load(beliefs, second * width + start) - load(old, back + start)
+                least = minimum(least, row + incoming)
+            new[e, 0, k] = lane_min(least)
 
 
 def _summed_messages(
-    pair: np.ndarray, ends: np.ndarray, beliefs: np.ndarray, messages: np.ndarray
+    pair: np.ndarray, ends: np.ndarray, beliefs: np.ndarray, old: np.ndarray, new: np.ndarray
 ) -> None:
     """Equation 10."""
-    heard = beliefs[ends] - messages
+    states = pair.shape[1]
+    incoming = (beliefs[ends] - old)[..., :states]
     for side, energies in enumerate([pair, pair.swapaxes(1, 2)]):
-        energies = energies + heard[:, 1 - side, None]
+        energies = energies + incoming[:, 1 - side, None]
         least = energies.min(axis=2, keepdims=True)
-        messages[:, side] = least[..., 0] - np.log(np.exp(least - energies).sum(axis=2))
+        new[:, side, :states] = least[..., 0] - np.log(np.exp(least - energies).sum(axis=2))
 
 
 @kernel
-def _collect(
-    evidence: np.ndarray, ends: np.ndarray, messages: np.ndarray, beliefs: np.ndarray
-) -> None:
-    states = evidence.shape[1]
-    for n in range(len(evidence)):
-        for k in range(states):
-            beliefs[n, k] = evidence[n, k]
+def _collect(ends: np.ndarray, messages: np.ndarray, beliefs: np.ndarray) -> None:
+    width = beliefs.shape[1]
     for e in range(len(ends)):
         for side in range(2):
             # A message matters up to a constant, which would otherwise grow round the loops.
-            constant = messages[e, side, 0]
-            for k in range(states):
-                messages[e, side, k] -= constant
-                beliefs[ends[e, side], k] += messages[e, side, k]
+            constant = splat(messages[e, side, 0])
+            for start in range(0, width, LANES):
+                at, to = (2 * e + side) * width + start, ends[e, side] * width + start
+                message = load(messages, at) - constant
+                store(messages, at, message)
+                store(beliefs, to, load(beliefs, to) + message)
 
 
 def propagate(
@@ -62,12 +73,22 @@ def propagate(
     `evidence` is −log Φ, N×K. Edge e joins nodes `ends[e]`, and `pair[e]` is its −log Ψ, K×K.
     Beliefs are marginals when `summed`, and otherwise the least energy given the node's state.
     """
-    evidence, pair = (np.ascontiguousarray(array, np.float32) for array in (evidence, pair))
-    ends = np.ascontiguousarray(ends, np.int64)
-    beliefs = evidence.copy()
-    messages = np.zeros((len(ends), 2, evidence.shape[1]), np.float32)
+    nodes, states = evidence.shape
+    pair, ends = loadable(pair), np.ascontiguousarray(ends, np.uint32)
+    # Rows are padded to whole vectors with states of infinite energy.
+    padded = np.full((nodes, whole_vectors(states)), np.inf, np.float32)
+    padded[:, :states] = evidence
+    beliefs = padded.copy()
+    old, new = np.zeros((2, len(ends), 2, padded.shape[1]), np.float32)
     send = _summed_messages if summed else _least_messages
+
+    def send_along(first: int, last: int) -> None:
+        edges = slice(first, last)
+        send(pair[edges], ends[edges], beliefs, old[edges], new[edges])
+
     for _ in range(iterations):
-        share(lambda a, b: send(pair[a:b], ends[a:b], beliefs, messages[a:b]), len(ends))
-        _collect(evidence, ends, messages, beliefs)
-    return beliefs
+        share(send_along, len(ends))
+        beliefs[:] = padded
+        _collect(ends, new, beliefs)
+        old, new = new, old
+    return beliefs[:, :states]

@@ -13,25 +13,40 @@ from facesketch.synthesis.exemplars import Exemplars, Solution
 from facesketch.synthesis.stack import Stack, encode
 from facesketch.synthesis.stitch import render
 
+# Aligned images, or a cached function that reads them if they turn out to be needed.
+type Images = np.ndarray | Callable[[], np.ndarray]
+
 
 class Direction:
     """Aligned `photos` (M×H×W×3, or grey) and `sketches` (M×H×W), and which of them is drawn.
 
-    `learnt` holds what a method found out about these pairs and would not like to find again.
+    `learnt` holds what training found out about these pairs, such as the artist's usual tones.
     """
 
     def __init__(
         self,
-        photos: np.ndarray,
-        sketches: np.ndarray,
+        photos: Images,
+        sketches: Images,
         to_sketch: bool,
         learnt: dict[str, np.ndarray] | None = None,
     ) -> None:
-        self.photos, self.sketches, self.to_sketch = photos, sketches, to_sketch
-        self.targets = sketches if to_sketch else photos
+        self._photos, self._sketches, self.to_sketch = photos, sketches, to_sketch
         self.learnt = learnt or {}
         self._built: dict[Hashable, Any] = {}
         self._lock = RLock()
+
+    @property
+    def photos(self) -> np.ndarray:
+        return self._photos() if callable(self._photos) else self._photos
+
+    @property
+    def sketches(self) -> np.ndarray:
+        return self._sketches() if callable(self._sketches) else self._sketches
+
+    @property
+    def targets(self) -> np.ndarray:
+        """The side that is drawn."""
+        return self.sketches if self.to_sketch else self.photos
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Direction, (self.photos, self.sketches, self.to_sketch, self.learnt)
@@ -110,4 +125,8 @@ class Method:
         return render(solution, pixels, request.stitch or self.stitch)
 
     def solve(self, image: Stack, exemplars: Exemplars, exclude: int | None = None) -> Solution:
+        """The candidates and weights for the one image in `image`. A patch method defines this.
+
+        exclude: the number of a training pair whose patches must not be used.
+        """
         raise NotImplementedError

@@ -35,21 +35,22 @@ class _Transformation:
 
 
 class _Model:
+    """A style's two transformations, and the mean landmarks that textures are warped to."""
+
     def __init__(self, direction: Direction) -> None:
         sides = [direction.sources(grey=True), list(direction.targets)]
-        shapes = [np.array([Face(image).frame_landmarks for image in side]) for side in sides]
-        self.source_shape, self.target_shape = (side.mean(axis=0) for side in shapes)
+        landmarks = [[Face(image).frame_landmarks for image in side] for side in sides]
+        means = self.source_mean, self.target_mean = [np.mean(own, axis=0) for own in landmarks]
         textures = [
-            [morph(image, shape, own.mean(axis=0)) for image, shape in zip(side, own, strict=True)]
-            for side, own in zip(sides, shapes, strict=True)
+            [morph(image, points, mean) for image, points in zip(side, own, strict=True)]
+            for side, own, mean in zip(sides, landmarks, means, strict=True)
         ]
-        self.texture = _Transformation(*textures)
-        self.shape = _Transformation(*map(list, shapes))
+        self.texture, self.landmarks = _Transformation(*textures), _Transformation(*landmarks)
 
 
 @dataclass(frozen=True)
 class Eigen(Method):
-    """Transforms the whole face at once: its shape, and its texture on the mean shape, apart.
+    """Transforms the whole face at once: its landmarks and its texture, separately.
 
     energy: the share of the training faces' variance that the eigenfaces keep.
     """
@@ -61,27 +62,29 @@ class Eigen(Method):
             raise SettingsError("energy must be above 0 and at most 1")
 
     def draw(self, image: np.ndarray, direction: Direction, request: Request) -> np.ndarray:
-        texture, shape = self.transform(image, direction, request.exclude)
-        return morph(texture, _model(direction).target_shape, shape)
+        texture, landmarks = self.transform(image, direction, request.exclude)
+        return morph(texture, _model(direction).target_mean, landmarks)
 
     def transform(
         self, image: np.ndarray, direction: Direction, exclude: int | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The counterpart's texture and shape."""
+        """The counterpart's texture, as bytes warped to the mean landmarks, and its landmarks."""
         model, image = _model(direction), direction.as_source(image, grey=True)
-        texture, shape = _separate(image, model.source_shape)
+        texture, landmarks = _separate(image, model.source_mean)
         texture = np.rint(model.texture(texture, self.energy, exclude)).clip(0, 255)
-        return texture.astype(np.uint8), model.shape(shape, self.energy, exclude).astype(float)
+        return texture.astype(np.uint8), model.landmarks(landmarks, self.energy, exclude).astype(
+            float
+        )
 
     def separate(self, target: np.ndarray, direction: Direction) -> tuple[np.ndarray, np.ndarray]:
         """A real image of the target's kind, in the form that `transform` returns."""
-        return _separate(target, _model(direction).target_shape)
+        return _separate(target, _model(direction).target_mean)
 
 
 def _model(direction: Direction) -> _Model:
     return direction.once("eigen", lambda: _Model(direction))
 
 
-def _separate(image: np.ndarray, mean_shape: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    shape = Face(image).frame_landmarks
-    return morph(image, shape, mean_shape), shape
+def _separate(image: np.ndarray, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    landmarks = Face(image).frame_landmarks
+    return morph(image, landmarks, mean), landmarks

@@ -39,11 +39,15 @@ def check_layers(layers: tuple[Layer, ...]) -> None:
 
 @dataclass(frozen=True)
 class Overlaps:
-    """The rectangles that E pairs of patches share."""
+    """The rectangles that E pairs of patches share.
 
-    first: np.ndarray  # E node numbers
+    first, second: the numbers of each pair's nodes.
+    in_first, in_second: the rectangle as (y, x, height, width) from that patch's corner, E×1×4.
+    """
+
+    first: np.ndarray
     second: np.ndarray
-    in_first: np.ndarray  # E×1×4 (y, x, height, width), from the patch's corner
+    in_first: np.ndarray
     in_second: np.ndarray
 
 
@@ -57,7 +61,10 @@ def _overlaps(a: Grid, first: np.ndarray, b: Grid, second: np.ndarray) -> Overla
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """A layer's patches, or nodes, numbered by rows. The last ones lie flush with the edges."""
+    """A layer's patches, or nodes, numbered by rows. The last ones lie flush with the edges.
+
+    ys, xs: the first pixel of each row of nodes, and of each column.
+    """
 
     layer: Layer
     ys: np.ndarray
@@ -68,6 +75,7 @@ class Grid:
 
     @cached_property
     def corners(self) -> np.ndarray:
+        """The (y, x) of each node's top left pixel: N×2."""
         return np.stack(np.meshgrid(self.ys, self.xs, indexing="ij"), axis=2).reshape(-1, 2)
 
     @cached_property

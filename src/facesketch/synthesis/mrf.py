@@ -10,8 +10,9 @@ from facesketch.synthesis.belief import propagate
 from facesketch.synthesis.direction import Method
 from facesketch.synthesis.exemplars import Exemplars, Solution
 from facesketch.synthesis.grid import COARSE, FINE, Layer, check_layers, coverage
+from facesketch.synthesis.patches import squared_distances
 from facesketch.synthesis.search import Candidates
-from facesketch.synthesis.stack import Stack, products
+from facesketch.synthesis.stack import Stack
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,8 @@ class MRF(Method):
             raise SettingsError(f"estimate must be map or mmse, not {self.estimate!r}")
         if not (self.candidates >= 1 and self.iterations >= 0):
             raise SettingsError("candidates must be 1 or more, and iterations 0 or more")
-        if not (self.sigma_e > 0 and self.sigma_c > 0):
-            raise SettingsError("sigma_e and sigma_c must be above 0")
+        if not (self.sigma_e >= 1e-9 and self.sigma_c >= 1e-9):
+            raise SettingsError("sigma_e and sigma_c must be 1e-9 or more")
 
     def solve(self, image: Stack, exemplars: Exemplars, exclude: int | None = None) -> Solution:
         # Section 2.2: patch matching.
@@ -51,8 +52,7 @@ class MRF(Method):
         evidence = distances * (exemplars.source.unit / (2 * self.sigma_e**2))
 
         # Equations 4 and 12: the compatibility Ψ, within and between layers.
-        ends, mismatch = _network(layers, exemplars)
-        pair = mismatch * (exemplars.target.unit / (2 * self.sigma_c**2))
+        ends, pair = _network(layers, exemplars, 1 / (2 * self.sigma_c**2))
 
         # Equations 7 to 10.
         summed = self.estimate == "mmse"
@@ -64,12 +64,14 @@ class MRF(Method):
         return Solution(layers[0], odds / odds.sum(axis=1, keepdims=True))
 
 
-def _network(layers: list[Candidates], exemplars: Exemplars) -> tuple[np.ndarray, np.ndarray]:
-    """Each edge's two nodes, numbered through all layers, and its overlaps' squared differences."""
+def _network(
+    layers: list[Candidates], exemplars: Exemplars, weight: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each edge's two nodes, numbered through all layers, and its overlaps' weighted distances."""
     bases = np.cumsum([0] + [len(layer.grid) for layer in layers])
     links = [(n, n, layer.grid.neighbours) for n, layer in enumerate(layers)]
     links += [(n, n + 1, coverage(a.grid, b.grid)) for n, (a, b) in enumerate(pairwise(layers))]
     ends = [np.column_stack([o.first + bases[m], o.second + bases[n]]) for m, n, o in links]
     shared = (exemplars.shared(layers[m], layers[n], overlaps) for m, n, overlaps in links)
-    mismatch = [products(*sides, as_distance=True) for sides in shared]
-    return np.concatenate(ends), np.concatenate(mismatch, dtype=np.float32)
+    mismatch = [squared_distances(*sides, weight) for sides in shared]
+    return np.concatenate(ends), np.concatenate(mismatch)

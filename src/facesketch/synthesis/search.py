@@ -1,50 +1,59 @@
 """Candidate search: each training face's best patch in the window, then the best K faces.
 
-The result is exact for the stored bytes. Squared differences are summed once for each cell and
-offset, where a cell is the largest square that tiles every layer's patches, and each patch adds up
-its cells. The 16 lanes of a vector hold 16 training faces, and each lane holds four bytes.
+The result is exact for the stored bytes. Patches overlap, so squared differences are found once
+for each cell and offset, and each patch adds up its cells. A cell is the largest square that tiles
+every layer's patches. The lanes of a vector work on a block of training faces at once.
 """
 
 from dataclasses import dataclass
 from functools import lru_cache
-from threading import Lock
+from typing import Any
 
-import cv2
 import numpy as np
 
-from facesketch.execution.kernels import kernel
-from facesketch.execution.lanes import (
-    LANES,
-    RUN,
-    add_run,
-    aligned_zeros,
-    dot4_run,
-    load,
-    splat,
-    store,
-    where_less,
-    zero_run,
-)
+from facesketch.execution.dots import RUN
+from facesketch.execution.kernels import inlined, kernel
+from facesketch.execution.lanes import LANES, aligned_zeros, load, minimum, splat, store, where_less
 from facesketch.execution.threads import each, share
+from facesketch.synthesis.cells import cut_into_cells
+from facesketch.synthesis.correlation import Strip, as_block, cell_costs, empty_strip, read_strip
 from facesketch.synthesis.grid import Grid, Layer, grid_for
-from facesketch.synthesis.stack import SIGN_BITS, Patches, Stack
+from facesketch.synthesis.patches import Patches
+from facesketch.synthesis.stack import Stack
 
-_FAR = 2**31 - 2
+_FAR = 2**31 - 1
+_RINGS = 4  # vertical offsets that share one reading of a strip; each needs its own ring of costs
+_NO_SHIFT = 128 << 8 | 128  # an offset's tag is this plus 256 × dy + dx
+# What the kernels know of a node: its number, its side and its place in cells, its top edge in
+# pixels, and its window.
+_NODE = np.dtype(
+    [
+        (name, np.int64)
+        for name in ("number", "cells", "row", "column", "top", "radius", "first_dx", "last_dx")
+    ]
+)
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """For each of a grid's N nodes, K training patches, the closest first."""
+    """For each of a grid's N nodes, K training patches, the closest first.
+
+    grid: the nodes.
+    faces: the number of the training pair that each patch is from, N×K.
+    corners: the (y, x) of each patch's top left pixel in that pair, N×K×2.
+    distances: each patch's summed squared difference from the input, N×K, in the source stack's
+        bytes. Multiply them by `Stack.unit` for an energy.
+    """
 
     grid: Grid
-    faces: np.ndarray  # N×K
-    corners: np.ndarray  # N×K×2 (y, x) in those faces
-    distances: np.ndarray  # N×K squared, in the source stack's steps
+    faces: np.ndarray
+    corners: np.ndarray
+    distances: np.ndarray
 
     def patches(
         self, stack: Stack, windows: np.ndarray, nodes: np.ndarray | None = None
     ) -> Patches:
-        """The candidates of `nodes`, or of all, in the images of `stack`."""
+        """The candidates of `nodes`, or of all, seen through `windows` in the images of `stack`."""
         starts = stack.address(self.corners, self.faces)
         return Patches(stack, starts if nodes is None else starts[nodes], windows)
 
@@ -52,132 +61,139 @@ class Candidates:
 @dataclass(frozen=True)
 class _Plan:
     grids: list[Grid]
-    cell: int
-    # Every layer's (y, x, size, radius, number, size in cells, x in cells), by bottom edge.
-    nodes: np.ndarray
+    cell: int  # its side, in pixels
+    nodes: np.ndarray  # of every layer, in the order of their bottom edges
     row_starts: np.ndarray  # where in `nodes` those that end in each row of cells begin
 
 
 @lru_cache(16)
 def _plan(layers: tuple[Layer, ...], height: int, width: int) -> _Plan:
     grids = [grid_for(layer, height, width) for layer in layers]
-    nodes = np.vstack(
-        [
-            np.hstack([g.corners, np.tile([g.layer.size, g.layer.radius], (len(g), 1))])
-            for g in grids
-        ]
-    )
-    cell = int(np.gcd.reduce(nodes[:, :3], axis=None))
-    last_rows = (nodes[:, 0] + nodes[:, 2]) // cell - 1
-    order = np.argsort(last_rows, kind="stable")
-    row_starts = np.searchsorted(last_rows[order], np.arange(height // cell + 1))
-    table = np.column_stack([nodes, np.arange(len(nodes)), nodes[:, [2, 1]] // cell])
-    return _Plan(grids, cell, np.ascontiguousarray(table[order]), row_starts)
+    y, x = np.vstack([grid.corners for grid in grids]).T
+    shapes = [(layer.size, layer.radius) for layer in layers]
+    size, radius = np.repeat(shapes, [len(grid) for grid in grids], axis=0).T
+    cell = int(np.gcd.reduce([y, x, size], axis=None))
+    dxs = np.maximum(-radius, -x), np.minimum(radius, width - size - x)
+    fields = np.arange(len(y)), size // cell, y // cell, x // cell, y, radius, *dxs
+    order = np.argsort(y + size, kind="stable")
+    row_starts = np.searchsorted((y + size)[order], np.arange(1, height // cell + 2) * cell)
+    return _Plan(grids, cell, np.column_stack(fields)[order].ravel().view(_NODE), row_starts)
+
+
+@inlined
+def _patch_cost(ring: np.ndarray, slot: int, cells: int, at: int) -> Any:
+    """The sum of cells × cells costs, whose bottom left one is at `at` in `ring[slot]`."""
+    slots, step = len(ring), ring.shape[2] * LANES
+    total = splat(0)
+    if cells == 2:  # the papers' fine layer, written out because it is most of the work
+        here, above = (
+            slot * ring.shape[1] * step,
+            (slot - 1 if slot else slots - 1) * ring.shape[1] * step,
+        )
+        total = load(ring, here + at) + load(ring, here + at + step)
+        return total + load(ring, above + at) + load(ring, above + at + step)
+    for up in range(cells):
+        start = (slot - up if up <= slot else slot - up + slots) * ring.shape[1] * step + at
+        for across in range(cells):
+            total = total + load(ring, start + across * step)
+    return total
+
+
+@kernel
+def _keep_best(ring: np.ndarray, row: int, dy: int, nodes: np.ndarray, best: np.ndarray) -> None:
+    """Offer `nodes`, which end in `row` of cells, their patches at `dy` and every dx."""
+    span, slot = ring.shape[2], row % len(ring)
+    for node in nodes:
+        if abs(dy) > node.radius or node.top + dy < 0:
+            continue
+        cells, kept = node.cells, node.number * 2 * LANES
+        unshifted = (node.column * span + (span - RUN) // 2) * LANES
+        least, tag = load(best, kept), load(best, kept + LANES)
+        offered = splat(_NO_SHIFT + 256 * dy + node.first_dx)
+        for dx in range(node.first_dx, node.last_dx + 1):
+            cost = _patch_cost(ring, slot, cells, unshifted + dx * LANES)
+            tag, least = where_less(cost, least, offered, tag), minimum(least, cost)
+            offered = offered + splat(1)
+        if dy == 0:  # among equals, as on a flat background, the unshifted patch wins
+            cost = _patch_cost(ring, slot, cells, unshifted)
+            tag = where_less(least, cost, tag, splat(_NO_SHIFT))
+        store(best, kept, least)
+        store(best, kept + LANES, tag)
 
 
 @kernel
 def _scan(
-    words: np.ndarray,
-    norms: np.ndarray,
-    taps: np.ndarray,
-    query: np.ndarray,
-    constants: np.ndarray,
+    block: np.ndarray,
+    cells: np.ndarray,
     nodes: np.ndarray,
     row_starts: np.ndarray,
-    cell: int,
-    width: int,
-    costs: np.ndarray,
+    first_row: int,
+    end_row: int,
+    strip: Strip,
+    rings: np.ndarray,
     best: np.ndarray,
 ) -> None:
-    """For 16 faces, each node's least distance and a tag that encodes its offset."""
-    ring, columns, span = costs.shape[:3]
-    rows, radius = len(constants), (span - RUN) // 2
-    height = rows * cell
-    for turn in range(2 * radius + 1):
-        dy = turn // 2 if turn % 2 == 0 else -(turn + 1) // 2
-        for row in range(rows):
-            y, slot = row * cell + dy, row % ring
-            if y < 0 or y + cell > height:
-                continue
-            for column in range(columns):
-                x = column * cell
-                constant = splat(constants[row, column])
-                for dx in range(max(-radius, -x), min(radius, width - cell - x) + 1, RUN):
-                    at = (y * width + x + dx) * LANES
-                    dots = zero_run()
-                    for t in range(len(taps)):
-                        dots = dot4_run(dots, words, at + taps[t], splat(query[row, column, t]))
-                    to = ((slot * columns + column) * span + dx + radius) * LANES
-                    for i in range(RUN):
-                        cost = load(norms, at + i * LANES) + constant - dots[i] - dots[i]
-                        store(costs, to + i * LANES, cost)
+    """Fill `best[node]` with each face's least cost and its offset's tag.
 
-            for n in range(row_starts[row], row_starts[row + 1]):
-                top, left, size, reach = nodes[n, 0], nodes[n, 1], nodes[n, 2], nodes[n, 3]
-                if abs(dy) > reach or top + dy < 0:
-                    continue
-                kept = nodes[n, 4] * 2 * LANES
-                least, tag = load(best, kept), load(best, kept + LANES)
-                cells, first_column = nodes[n, 5], nodes[n, 6]
-                last = min(reach, width - size - left)
-                for dx in range(max(-reach, -left), last + 1, RUN):
-                    sums = zero_run()
-                    for r in range(cells):
-                        above = slot - r if r <= slot else slot - r + ring
-                        to = ((above * columns + first_column) * span + dx + radius) * LANES
-                        for c in range(cells):
-                            sums = add_run(sums, costs, to + c * span * LANES)
-                    offset = splat((dy + 128) << 8 | (dx + 128))
-                    for i in range(RUN):
-                        if dx + i <= last:
-                            # Among equals, as on a flat background, the unshifted patch wins.
-                            bar = least + splat(1) if dy == 0 and dx + i == 0 else least
-                            tag = where_less(sums[i], bar, offset + splat(i), tag)
-                            least = where_less(sums[i], least, sums[i], least)
-                store(best, kept, least)
-                store(best, kept + LANES, tag)
+    It serves the nodes that end in these rows of cells. A ring holds the latest rows' costs.
+    """
+    size, slots, radius = strip.size, rings.shape[1], (rings.shape[3] - RUN) // 2
+    top_row = max(first_row - slots + 1, 0)
+    for node in nodes[row_starts[first_row] : row_starts[end_row]]:
+        store(best, node.number * 2 * LANES, splat(_FAR))
+    for first_dy in range(-radius, radius + 1):
+        # The strip at first_dy below one row of cells lies a cell further below the row above.
+        if (first_dy + radius) // size % _RINGS:
+            continue
+        used = min((radius - first_dy) // size + 1, _RINGS)
+        for lowest in range(top_row, end_row + used - 1):
+            y = lowest * size + first_dy
+            if y < 0 or y > (len(cells) - 1) * size:
+                continue
+            read_strip(block, y, strip)
+            for row in range(max(lowest - used + 1, top_row), min(lowest + 1, end_row)):
+                ring = rings[lowest - row]
+                cell_costs(
+                    strip, cells[row], cells.shape[1] // ring.shape[1], radius, ring[row % slots]
+                )
+                if row >= first_row:
+                    ending = nodes[row_starts[row] : row_starts[row + 1]]
+                    _keep_best(ring, row, y - row * size, ending, best)
 
 
 @kernel
 def _select(
     best: np.ndarray,
-    start: int,
+    squares: np.ndarray,
+    nodes: np.ndarray,
     count: int,
     exclude: int,
     faces: np.ndarray,
     shifts: np.ndarray,
     distances: np.ndarray,
 ) -> None:
+    """For each of `nodes`, the closest of the `count` faces, by insertion sort."""
     wanted = faces.shape[1]
-    for n in range(len(faces)):
+    for node in nodes:
+        n, own = node.number, 0
         for k in range(wanted):
             distances[n, k] = _FAR
         for face in range(count):
-            distance = best[face // LANES, start + n, 0, face % LANES]
-            if distance >= distances[n, wanted - 1] or face == exclude:
+            cost = best[face // LANES, n, 0, face % LANES]
+            if cost >= distances[n, wanted - 1] or face == exclude:
                 continue
             k = wanted - 1
-            while k > 0 and distances[n, k - 1] > distance:
+            while k > 0 and distances[n, k - 1] > cost:
                 distances[n, k], faces[n, k] = distances[n, k - 1], faces[n, k - 1]
                 k -= 1
-            distances[n, k], faces[n, k] = distance, face
+            distances[n, k], faces[n, k] = cost, face
+        for row in range(node.row, node.row + node.cells):
+            for column in range(node.column, node.column + node.cells):
+                own += squares[row, column]
         for k in range(wanted):
-            tag = best[faces[n, k] // LANES, start + n, 1, faces[n, k] % LANES]
+            tag = best[faces[n, k] // LANES, n, 1, faces[n, k] % LANES]
             shifts[n, k, 0], shifts[n, k, 1] = (tag >> 8) - 128, (tag & 255) - 128
-
-
-def _words(stack: Stack) -> np.ndarray:
-    """The four bytes that start at each pixel: count×H×W int32."""
-    shape, strides = stack.pixels.shape[:3], stack.pixels.strides[:3]
-    return np.ndarray(shape, np.int32, stack.flat, strides=strides)
-
-
-def _in_lanes(images: np.ndarray) -> np.ndarray:
-    """Up to 16 int32 images with the face innermost, and room for a run past the end."""
-    pixels = images[0].size
-    lanes = aligned_zeros((pixels + RUN) * LANES)
-    lanes.reshape(-1, LANES)[:pixels, : len(images)] = images.reshape(len(images), -1).T
-    return lanes
+            distances[n, k] += own
 
 
 class PatchIndex:
@@ -185,10 +201,8 @@ class PatchIndex:
 
     def __init__(self, stack: Stack) -> None:
         self.stack = stack
-        self._blocks = [slice(first, first + LANES) for first in range(0, stack.count, LANES)]
-        self._words = each(lambda faces: _in_lanes(_words(stack)[faces] ^ SIGN_BITS), self._blocks)
-        self._norms: dict[int, list[np.ndarray]] = {}
-        self._lock = Lock()
+        firsts = range(0, stack.count, LANES)
+        self._blocks = each(lambda first: as_block(stack.pixels[first : first + LANES]), firsts)
 
     def search(
         self, image: Stack, layers: tuple[Layer, ...], count: int, exclude: int | None = None
@@ -203,28 +217,30 @@ class PatchIndex:
             raise ValueError("the image must have the training faces' size and channels")
         count = min(count, stack.count - (exclude is not None))
         plan = _plan(layers, stack.height, stack.width)
-        cell, norms = plan.cell, self._norms_of(plan.cell)
-        query = _query(image, cell)
+        cells = cut_into_cells(image.pixels[0], plan.cell)
+        rows, columns = cells.squares.shape
+        words = cells.words.reshape(rows, -1)
         span = 2 * max(layer.radius for layer in layers) + RUN
-        ring = (max(layer.size for layer in layers) // cell, stack.width // cell, span, LANES)
-        best = aligned_zeros(len(self._blocks) * len(plan.nodes) * 2 * LANES)
-        best = best.reshape(len(self._blocks), -1, 2, LANES)
+        ring = max(layer.size for layer in layers) // plan.cell
+        best = aligned_zeros(len(self._blocks), len(plan.nodes), 2, LANES)
 
         def scan(start: int, stop: int) -> None:
-            costs = aligned_zeros(int(np.prod(ring))).reshape(ring)
-            layout = plan.nodes, plan.row_starts, cell, stack.width
-            for block in range(start, stop):
-                best[block] = _FAR
-                _scan(self._words[block], norms[block], *query, *layout, costs, best[block])
+            strip = empty_strip(plan.cell, stack.width, stack.channels)
+            rings = aligned_zeros(_RINGS, ring, columns, span, LANES)
+            for block in range(start // rows, -(-stop // rows)):
+                part = max(start - block * rows, 0), min(stop - block * rows, rows)
+                layout = plan.nodes, plan.row_starts, *part
+                _scan(self._blocks[block], words, *layout, strip, rings, best[block])
 
-        share(scan, len(self._blocks), least=1)
+        # A thread's share may end inside a block. The next then repeats a ring's rows.
+        share(scan, len(self._blocks) * rows, least=5 * ring)
 
         faces, distances = np.empty((2, len(plan.nodes), count), np.int64)
         shifts = np.empty((*faces.shape, 2), np.int64)
         skipped = -1 if exclude is None else exclude
         share(
             lambda a, b: _select(
-                best, a, stack.count, skipped, faces[a:b], shifts[a:b], distances[a:b]
+                best, cells.squares, plan.nodes[a:b], stack.count, skipped, faces, shifts, distances
             ),
             len(faces),
         )
@@ -234,29 +250,3 @@ class PatchIndex:
             Candidates(grid, faces[part], shifts[part] + grid.corners[:, None], distances[part])
             for grid, part in zip(plan.grids, parts, strict=True)
         ]
-
-    def _norms_of(self, cell: int) -> list[np.ndarray]:
-        """Σp² over the cell at every position, which the paper also computes ahead."""
-
-        def one(image: np.ndarray) -> np.ndarray:
-            squares = np.einsum("yxc,yxc->yx", image, image, dtype=np.int32)
-            return cv2.boxFilter(squares, -1, (cell, cell), anchor=(0, 0), normalize=False)
-
-        with self._lock:
-            if cell not in self._norms:
-                blocks = (self.stack.pixels[faces] for faces in self._blocks)
-                self._norms[cell] = [_in_lanes(np.array([*map(one, block)])) for block in blocks]
-            return self._norms[cell]
-
-
-def _query(image: Stack, cell: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The image by cells: where each word lies in a cell, the words, and each cell's constant."""
-    step = 4 // image.channels
-    ys, xs = (axis.ravel() for axis in np.mgrid[0:cell, 0:cell:step])
-    masks = (2 ** (8 * image.channels * np.minimum(step, cell - xs)) - 1).astype(np.uint32)
-    cells = _words(image).reshape(image.height // cell, cell, -1, cell).swapaxes(1, 2)
-    words = np.ascontiguousarray(cells[:, :, ys, xs] & masks.view(np.int32))
-    # The training bytes are stored less 128: Σ(q − p)² = Σp² − 2Σq(p − 128) + Σq(q − 256).
-    values = words.view(np.uint8).astype(np.int32)
-    constants = np.einsum("yxt,yxt->yx", values, values - 256)
-    return (ys * image.width + xs) * LANES, words, constants

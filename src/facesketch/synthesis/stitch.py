@@ -3,7 +3,7 @@
 import numpy as np
 
 from facesketch.errors import SettingsError
-from facesketch.execution.kernels import kernel
+from facesketch.execution.kernels import inlined, kernel
 from facesketch.execution.threads import share
 from facesketch.synthesis.exemplars import Solution
 
@@ -38,7 +38,7 @@ def _average(patches: np.ndarray, corners: np.ndarray, channels: int, canvas: np
                 canvas[top + y, np.uint64(left + x)] += patches[n, y, x]
 
 
-@kernel
+@inlined
 def cheapest_path(error: np.ndarray, width: int, path: np.ndarray) -> None:
     """Fill `path` with the column in each row of the cheapest way down `error[:, :width]`.
 
@@ -46,48 +46,61 @@ def cheapest_path(error: np.ndarray, width: int, path: np.ndarray) -> None:
     """
     rows = len(path)
     for y in range(1, rows):
+        above = np.uint64(y - 1)
+        left = middle = error[above, 0]
         for x in range(width):
-            before = min(error[y - 1, max(x - 1, 0)], error[y - 1, min(x + 1, width - 1)])
-            error[y, x] += min(before, error[y - 1, x])
+            right = error[above, np.uint64(min(x + 1, width - 1))]
+            error[y, x] += min(left, middle, right)
+            left, middle = middle, right
     low, high = 0, width
     for y in range(rows - 1, -1, -1):
-        column = low
-        for x in range(low + 1, high):
-            if error[y, x] < error[y, column]:
-                column = x
+        column, least = low, np.float32(np.inf)
+        for x in range(low, high):
+            cost = error[np.uint64(y), np.uint64(x)]
+            column, least = x if cost < least else column, min(cost, least)
         path[y] = column
         low, high = max(column - 1, 0), min(column + 2, width)
 
 
 @kernel
 def _quilt(
-    patches: np.ndarray, ys: np.ndarray, xs: np.ndarray, channels: int, canvas: np.ndarray
+    patches: np.ndarray,
+    ys: np.ndarray,
+    xs: np.ndarray,
+    errors: np.ndarray,
+    cuts: np.ndarray,
+    canvas: np.ndarray,
 ) -> None:
-    size = patches.shape[1]
-    down, across = np.empty((size, size), np.float32), np.empty((size, size), np.float32)
-    left_cut, top_cut = np.empty(size, np.int64), np.empty(size, np.int64)
+    """Lay the patches by rows, each cut where it best agrees with those to its left and above.
+
+    `errors`, 2 × size × size, and `cuts`, 2 × size, are room for the two cuts.
+    """
+    size, channels = patches.shape[1], patches.shape[2] // patches.shape[1]
+    down, across, left_cut, top_cut = errors[0], errors[1], cuts[0], cuts[1]
     for row in range(len(ys)):
         for column in range(len(xs)):
-            n, top, left = row * len(xs) + column, ys[row], xs[column] * channels
+            patch, top, left = patches[row * len(xs) + column], ys[row], xs[column] * channels
             wide = xs[column - 1] + size - xs[column] if column else 0
             tall = ys[row - 1] + size - top if row else 0
             for y in range(size):
                 left_cut[y] = top_cut[y] = 0
+                laid = canvas[np.uint64(top + y)]
                 for x in range(size if y < tall else wide):
-                    error = np.float32(0)
-                    for c in range(x * channels, (x + 1) * channels):
-                        difference = patches[n, y, c] - canvas[top + y, left + c]
-                        error += difference * difference
+                    error, c, end = np.float32(0), x * channels, (x + 1) * channels
+                    while c < end:
+                        difference = patch[y, np.uint64(c)] - laid[np.uint64(left + c)]
+                        error, c = error + difference * difference, c + 1
                     down[y, x] = across[x, y] = error
             if wide:
                 cheapest_path(down, wide, left_cut)
             if tall:
                 cheapest_path(across, tall, top_cut)
             for y in range(size):
+                laid = canvas[np.uint64(top + y)]
                 for x in range(left_cut[y], size):
-                    if y >= top_cut[x]:
+                    if y >= top_cut[np.uint64(x)]:
                         for c in range(x * channels, (x + 1) * channels):
-                            canvas[top + y, left + c] = patches[n, y, c]
+                            laid[np.uint64(left + c)] = patch[y, np.uint64(c)]
 
 
 def check_stitch(stitch: str) -> None:
@@ -119,15 +132,16 @@ def render(
     )
     canvas = np.zeros(rows.shape[1:], np.float32)
     if stitch == "cut":
-        _quilt(patches, ys, xs, channels, canvas)
+        errors, cuts = np.empty((2, size, size), np.float32), np.empty((2, size), np.int64)
+        _quilt(patches, ys, xs, errors, cuts, canvas)
     else:
-        say = np.ones(size, np.float32)
+        weight = np.ones(size, np.float32)
         if feather:
-            say = np.minimum(say.cumsum(), say.cumsum()[::-1]) - 0.5
-            patches *= np.outer(say, say.repeat(channels))
+            weight = np.minimum(weight.cumsum(), weight.cumsum()[::-1]) - 0.5
+            patches *= np.outer(weight, weight.repeat(channels))
         _average(patches, grid.corners * scale, channels, canvas)
         down, across = (
-            np.bincount((starts[:, None] + np.arange(size)).ravel(), np.tile(say, len(starts)))
+            np.bincount((starts[:, None] + np.arange(size)).ravel(), np.tile(weight, len(starts)))
             for starts in (ys, xs)
         )
         canvas /= np.outer(down, across.repeat(channels))

@@ -103,7 +103,7 @@ class Pencil:
         page = np.empty((*size[::-1], density.shape[2]), np.uint8)
         tooth = _tooth(round(max(nib * to_page.scale / _TEETH_PER_NIB, 1)))
         deposit = partial(_deposit, page, planes, strokes, mean_stroke, lines, tooth, _BRIGHTNESS)
-        share(deposit, len(page))
+        share(lambda *rows: deposit(planes[0].copy(), planes[0, 0].copy(), *rows), len(page))
         return page if density.shape[2] == 3 else page[..., 0]
 
 
@@ -173,6 +173,8 @@ def _deposit(
     lines: np.ndarray,
     tooth: np.ndarray,
     brightness: np.ndarray,
+    across: np.ndarray,
+    here: np.ndarray,
     first_row: int,
     last_row: int,
 ) -> None:
@@ -182,10 +184,10 @@ def _deposit(
         colour's density.
     strokes, lines: H×W bytes of ink. The `strokes` vary the density about their `mean_stroke`.
     brightness: the grey level for each step of density.
+    across, here: room for the planes at one row of the page, and at one pixel.
     """
     height, width, colours = page.shape
     rows, columns, count = planes.shape
-    across, here = np.empty((columns, count), np.float32), np.empty(count, np.float32)
     for row in range(first_row, last_row):
         y = min(max((row + 0.5) * rows / height - 0.5, 0), rows - 1.001)
         above, below, down = planes[int(y)], planes[int(y) + 1], np.float32(y - int(y))
