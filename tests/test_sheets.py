@@ -1,6 +1,7 @@
 """Sizes, paper, transparency, masks, and the files that a plotter reads."""
 
 import io
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +9,13 @@ import pypdfium2 as pdfium
 import pytest
 from helpers import PHOTO_EYES, PHOTOS, SKETCHES, difference, encoded, group_photo
 from PIL import Image, ImageDraw
+from svgelements import SVG, Line, Move, Shape
 
 import facesketch as fs
 from facesketch.errors import ImageError, SettingsError
 
 PHOTO, STYLE = PHOTOS[4], fs.Style.builtin()
-MM = 96 / 25.4  # vpype's units
+MM_PER_INCH = 25.4
 
 
 def ink_box(image):
@@ -68,20 +70,29 @@ def test_a_transparent_sheet_looks_the_same_on_white(look):
     assert difference(on_white.convert("RGB"), plain.convert("RGB")) < 0.3
 
 
-@pytest.mark.parametrize("look", ["ink", "line"])
-def test_vpype_reads_centre_lines_in_millimetres_in_a_good_order(cli, look):
-    vpype = pytest.importorskip("vpype", reason="vpype needs Python 3.13 or earlier")
-    assert cli("sketch", PHOTO, "--look", look, "--paper", "A5", "-o", "me.svg").status == 0
-    lines, width, height = vpype.read_svg("me.svg", quantization=0.1)
-    assert (width / MM, height / MM) == pytest.approx((148, 210), abs=0.01)
-    raster = STYLE.sketch(PHOTO, look=look, paper="A5")
-    assert np.array(lines.bounds()) / MM == pytest.approx(ink_box(raster) * 25.4 / 300, abs=1)
-    assert len(lines) > 30 and 'fill="none"' in Path("me.svg").read_text()
+def pen_up_length(lines):
+    return sum(np.linalg.norm(after[0] - before[-1]) for before, after in pairwise(lines))
 
-    order = np.random.default_rng(0).permutation(len(lines))
-    shuffled = vpype.LineCollection([lines[number] for number in order])
-    assert lines.pen_up_length()[0] < 0.25 * shuffled.pen_up_length()[0]
-    assert lines.pen_up_length()[0] < lines.length()
+
+@pytest.mark.parametrize("look", ["ink", "line"])
+def test_another_program_reads_centre_lines_in_millimetres_in_a_good_order(cli, look):
+    assert cli("sketch", PHOTO, "--look", look, "--paper", "A5", "-o", "me.svg").status == 0
+    svg = SVG.parse("me.svg", ppi=MM_PER_INCH, on_error="raise")  # a unit is 1 mm
+    assert (svg.width, svg.height) == pytest.approx((148, 210), abs=0.01)
+    paths = list(svg.elements(lambda element: isinstance(element, Shape)))
+    assert len(paths) > 30
+    for path in paths:
+        assert path.fill.value is None and path.stroke == "black"
+        assert [type(part) for part in path] == [Move] + [Line] * (len(path) - 1)
+
+    lines = [np.array([(part.end.x, part.end.y) for part in path]) for path in paths]
+    points, raster = np.vstack(lines), STYLE.sketch(PHOTO, look=look, paper="A5")
+    bounds = [*points.min(axis=0), *points.max(axis=0)]
+    assert bounds == pytest.approx(ink_box(raster) * MM_PER_INCH / 300, abs=1)
+
+    shuffled = [lines[number] for number in np.random.default_rng(0).permutation(len(lines))]
+    drawn = sum(np.linalg.norm(np.diff(line, axis=0), axis=1).sum() for line in lines)
+    assert pen_up_length(lines) < min(0.25 * pen_up_length(shuffled), drawn)
 
 
 @pytest.mark.parametrize(("look", "kind"), [("ink", pdfium.raw.FPDF_PAGEOBJ_PATH), ("colour", 3)])
