@@ -229,3 +229,11 @@ def test_wrong_usage_is_status_2(cli, arguments):
 def test_what_is_missing_is_named(cli, arguments):
     ran = cli(*(PHOTOS[0] if word == "me.jpg" else word for word in arguments.split()))
     assert ran.status == 1 and "nowhere" in ran.err and not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("arguments", ["list shut", "enroll shut me.jpg --dry-run", "serve shut"])
+def test_a_gallery_that_cannot_be_looked_into_is_not_called_missing(cli, arguments):
+    Path("shut").symlink_to("shut")  # a loop stops root too, which a file mode would not
+    shutil.copy(PHOTOS[0], "me.jpg")
+    ran = cli(*arguments.split())
+    assert ran.status == 1 and "shut: cannot be opened" in ran.err

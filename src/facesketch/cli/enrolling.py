@@ -55,7 +55,7 @@ def enroll(
     from tempfile import TemporaryDirectory
 
     from facesketch.faces.face import Choice
-    from facesketch.gallery.database import FILE
+    from facesketch.gallery.database import holds_gallery
     from facesketch.gallery.gallery import Gallery
     from facesketch.gallery.metadata import Metadata
 
@@ -73,7 +73,7 @@ def enroll(
             print_json({"input": outcome.source, **asdict(outcome), "message": message})
 
     with working() as failures, ExitStack() as stack:
-        if dry_run and not (gallery / FILE).exists():
+        if dry_run and not holds_gallery(gallery):
             # It stays empty, since a dry run writes nothing.
             gallery = Path(stack.enter_context(TemporaryDirectory()))
         chosen = options.matcher_from(style, strategy, matcher, recogniser)

@@ -32,10 +32,10 @@ def serve(
     host: Annotated[str, Option(help="Any other address sends faces unencrypted.")] = "127.0.0.1",
 ) -> None:
     """Open a web page for drawing, enrolling and searching."""
-    from facesketch.gallery.database import FILE
+    from facesketch.gallery.database import holds_gallery
     from facesketch.web.server import run
 
-    if gallery and (gallery / FILE).exists():
+    if gallery and holds_gallery(gallery):
         # A gallery from an earlier release is brought up to date here, where progress can be seen.
         with working(), existing(gallery) as opened:
             opened.prepare()

@@ -39,6 +39,20 @@ def connect(path: Path) -> sqlite3.Connection:
     return db
 
 
+def holds_gallery(folder: Path) -> bool:
+    """Whether the folder has a gallery's file. Raises `GalleryError` if that cannot be told.
+
+    `Path.exists` would say no for another user's gallery, which only its owner may look into.
+    """
+    try:
+        (folder / FILE).stat()
+    except FileNotFoundError, NotADirectoryError:
+        return False
+    except OSError as error:
+        raise GalleryError(f"cannot be opened ({error.strerror})", folder) from error
+    return True
+
+
 def make_gallery_folder(folder: Path) -> None:
     """Make the folder of a new gallery, or take one that holds nothing yet."""
     if folder.is_file() or any(not f.name.startswith((".", FILE)) for f in folder.glob("*")):
@@ -75,7 +89,7 @@ class Database:
     def __init__(self, folder: Path, create: bool) -> None:
         self.folder, self.path = folder, folder / FILE
         self._idle: list[sqlite3.Connection] = []
-        if not self.path.exists():
+        if not holds_gallery(folder):
             if not create:
                 raise GalleryError("no gallery here; make one with enroll", folder)
             make_gallery_folder(folder)

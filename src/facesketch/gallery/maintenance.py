@@ -1,6 +1,5 @@
 """Backing a gallery up, and checking that it is sound."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +15,7 @@ from facesketch.gallery.crops import StoredPicture, as_vector
 from facesketch.gallery.database import (
     FILE,
     Database,
+    holds_gallery,
     make_gallery_folder,
     remove_leftovers,
     scratch_database,
@@ -32,7 +32,7 @@ _LEAST_AGREEMENT = 0.9  # a cosine; the crop is compressed, and its landmarks ar
 
 def back_up(database: Database, folder: Path) -> None:
     """Copy the database as it is at one moment, while others go on reading and writing."""
-    if (folder / FILE).exists():
+    if holds_gallery(folder):
         raise GalleryError("there is a gallery here already; name a new folder", folder)
     make_gallery_folder(folder)
     remove_leftovers(folder)
@@ -41,7 +41,7 @@ def back_up(database: Database, folder: Path) -> None:
             state(db, "revision")  # a read transaction begins with its first read
             db.backup(copy)
         copy.close()
-        os.replace(path, folder / FILE)  # noqa: PTH105
+        path.replace(folder / FILE)
 
 
 def problems(db: Connection, folder: Path, matcher: Matcher) -> Iterator[str]:
