@@ -15,7 +15,7 @@ from facesketch.files import PathLike
 
 # Each kind of file has its own format version. A release reads every earlier one.
 VERSIONS = {"style": 2, "style matcher": 1, "matcher": 2, "index": 1}
-Arrays = dict[str, np.ndarray]
+type Arrays = dict[str, np.ndarray]
 
 
 def as_array(content: bytes) -> np.ndarray:

@@ -4,7 +4,7 @@ import os
 import secrets
 from pathlib import Path
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 
 def write_whole(path: PathLike, content: bytes, *, private: bool = False) -> None:

@@ -7,7 +7,6 @@ A seal holds no name.
 """
 
 import hashlib
-import os
 import struct
 import zlib
 from collections.abc import Iterator
@@ -41,7 +40,7 @@ def origin_of(*parts: str | bytes) -> str:
 
 def is_free(path: Path) -> bool:
     """Whether nothing would be lost by writing here. Scripts reserve a name with an empty file."""
-    return not os.path.lexists(path) or (os.path.isfile(path) and not path.stat().st_size)  # noqa: PTH113
+    return not path.exists(follow_symlinks=False) or (path.is_file() and not path.stat().st_size)
 
 
 def made_from(path: Path) -> set[str]:

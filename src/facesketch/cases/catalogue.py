@@ -13,7 +13,7 @@ from facesketch.gallery.dates import periods
 from facesketch.gallery.details import clean_text, normalise
 from facesketch.gallery.vault import QUERY_RECORDS, decoded
 
-Day = date | str | None
+type Day = date | str | None
 # Format 1 logged each stroke as a search. This condition on a search `s` holds for each stroke but
 # the last of a run.
 SUPERSEDED = (

@@ -66,7 +66,7 @@ class Figures:
     kind: str = "figures"
 
 
-Block = Text | Table | Figures
+type Block = Text | Table | Figures
 
 
 @dataclass(frozen=True)

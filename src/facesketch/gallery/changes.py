@@ -67,8 +67,8 @@ def correct(db: Connection, number: int, details: Details) -> None:
     """Store corrections, which replace any earlier corrections of the same kinds of detail."""
     kinds = set(map(kind_of, details))
     before = PERSON_RECORDS.record(db, number).get("corrections", {})
-    picture = {name: value for name, value in before.items() if kind_of(name) not in kinds}
-    PERSON_RECORDS.amend(db, number, corrections=picture | details)
+    others = {name: value for name, value in before.items() if kind_of(name) not in kinds}
+    PERSON_RECORDS.amend(db, number, corrections=others | details)
 
 
 def merge(db: Connection, number: int, into: int) -> None:

@@ -10,7 +10,7 @@ from facesketch.files import printable
 from facesketch.gallery.dates import birth_date, day_comes_first
 from facesketch.inputs.tables import column_name
 
-Details = dict[str, str]
+type Details = dict[str, str]
 
 BIRTH = "birth date"
 SEVERAL = " | "  # between the values of one detail, where a person's bookings differ

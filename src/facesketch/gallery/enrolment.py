@@ -26,7 +26,7 @@ from facesketch.recognition.matcher import Matcher
 _BATCH, _BATCH_SECONDS = 256, 1.0  # a commit comes after this many pictures, or this long
 _NO_FACE = "no face"  # the kind of an attachment whose view is not known
 
-Described = StoredPicture | FacesketchError | None
+type Described = StoredPicture | FacesketchError | None
 
 
 @dataclass

@@ -27,7 +27,7 @@ from facesketch.gallery.details import (
 from facesketch.gallery.values import VOCABULARIES, Reader, Span
 from facesketch.inputs.tables import column_name
 
-Where = Mapping[str, Any] | Iterable[str] | str
+type Where = Mapping[str, Any] | Iterable[str] | str
 _FORM = re.compile(r"([^<>=!]+?)\s*(<=|>=|!=|=|<|>)\s*(\S.*)")
 _ANYTHING = ("any", "all", "either", "*")
 _EXAMPLES = {

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -330,9 +331,9 @@ class Gallery:
         """
         with self.database.reading() as db:
             numbers = people.matching(db, find)
-        for start in range(0, len(numbers), _PEOPLE_AT_ONCE):
+        for batch in batched(numbers, _PEOPLE_AT_ONCE, strict=False):
             with self.database.reading() as db:
-                some = [people.describe(db, n) for n in numbers[start : start + _PEOPLE_AT_ONCE]]
+                some = [people.describe(db, number) for number in batch]
             yield from (person for person in some if person.id)
 
     def held(self) -> list[Person]:

@@ -53,7 +53,9 @@ def operator_name(given: str | None) -> str:
         return "unknown"
 
 
-PersonVersion = tuple[int, int]  # a person's number, and the entry of their record at some moment
+type PersonVersion = tuple[
+    int, int
+]  # a person's number, and the entry of their record at some moment
 
 
 def version_of(db: Connection, person: int) -> PersonVersion:

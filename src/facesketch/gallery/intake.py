@@ -26,8 +26,8 @@ from facesketch.inputs.listing import (
 )
 from facesketch.inputs.transactions import is_transaction, read_transaction
 
-Inputs = PathLike | Iterable[PathLike | Encoded | Upload]
-Given = Path | Encoded | Upload
+type Inputs = PathLike | Iterable[PathLike | Encoded | Upload]
+type Given = Path | Encoded | Upload
 
 
 @dataclass(slots=True)

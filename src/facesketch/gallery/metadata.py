@@ -1,7 +1,6 @@
 """Matching a table's rows to files, which gives each file its person, booking and details."""
 
 import filecmp
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -280,12 +279,12 @@ def _folders_shared(written: str, file: Path, table_folder: Path | None) -> int 
     """
     theirs = [part for part in PurePosixPath(fold(written)).parent.parts if part not in ("/", "..")]
     # The name of an upload is all that is known of its path.
-    on_disk = os.path.isfile(file)  # noqa: PTH113
+    on_disk = file.is_file()
     ours = [fold(part) for part in (file.absolute() if on_disk else file).parent.parts]
     pairs = list(zip(reversed(theirs), reversed(ours), strict=False))
     shared = next((place for place, (a, b) in enumerate(pairs) if a != b), len(pairs))
     local = table_folder and on_disk and table_folder / written
-    if local and os.path.isfile(local):  # noqa: PTH113
+    if local and local.is_file():
         return shared if local.samefile(file) or filecmp.cmp(local, file, shallow=False) else None
     if shared == len(pairs):
         return shared

@@ -90,7 +90,7 @@ class Span:
         return self.low < other.high * scale and other.low * scale < self.high
 
 
-Reader = Callable[[str], list[Span]]
+type Reader = Callable[[str], list[Span]]
 
 
 def _float(text: str) -> float:

@@ -36,7 +36,7 @@ class Encoded:
     content: bytes
 
 
-ImageLike = PathLike | bytes | Encoded | Image.Image | np.ndarray
+type ImageLike = PathLike | bytes | Encoded | Image.Image | np.ndarray
 
 
 @dataclass(frozen=True)

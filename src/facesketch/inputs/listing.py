@@ -106,7 +106,7 @@ def list_files(inputs: PathLike | Iterable[PathLike], *, transactions: bool = Fa
         matches = [] if os.path.lexists(given) else sorted(glob.glob(os.fspath(given)))  # noqa: PTH207
         for path in map(Path, matches or [os.fspath(given)]):
             taken = []
-            for file, reason in _walk(path, transactions) if os.path.isdir(path) else []:  # noqa: PTH112
+            for file, reason in _walk(path, transactions) if path.is_dir() else []:
                 if reason:
                     passed_over[_absolute(file)] = PassedOver(printable(str(file)), reason)
                 else:
@@ -154,8 +154,8 @@ def _walk(root: Path, transactions: bool) -> Iterable[tuple[Path, str]]:
     folders, visited = deque([(root, False)]), set()
     while folders:
         folder, hidden = folders.popleft()
-        real = Path(os.path.realpath(folder))
-        above = (Path(os.path.realpath(parent)) for parent in (root, folder.parent))
+        real = folder.resolve()
+        above = (parent.resolve() for parent in (root, folder.parent))
         holds_link = folder != root and any(parent.is_relative_to(real) for parent in above)
         if real in visited or holds_link:
             yield folder, LISTED_FOLDER
@@ -174,10 +174,10 @@ def _walk(root: Path, transactions: bool) -> Iterable[tuple[Path, str]]:
                 inner.append((path, is_hidden))
             elif is_hidden:
                 yield path, HIDDEN
-            elif entry.is_symlink() and os.path.isdir(path):  # noqa: PTH112
+            elif entry.is_symlink() and path.is_dir():
                 # Links go last, so that a folder is listed under its own name if it can be.
                 folders.append((path, False))
-            elif entry.is_symlink() and not os.path.exists(path):  # noqa: PTH110
+            elif entry.is_symlink() and not path.exists():
                 yield path, "" if path.suffix.lower() in SUFFIXES else BROKEN_LINK
             else:
                 yield (

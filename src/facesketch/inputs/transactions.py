@@ -48,7 +48,7 @@ _COLUMNS = {
     _FBI: "fbi number",
 }
 
-Fields = dict[int, list[list[str]]]  # by field number: the subfields, each a list of items
+type Fields = dict[int, list[list[str]]]  # by field number: the subfields, each a list of items
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ async def upload_page(shared: Shared, upload: str, page: int) -> Response:
 def discard_picture(shared: Shared, upload: str) -> None:
     """Delete a picture that was uploaded by itself."""
     for batch in shared.store.batches("picture"):
-        if upload in [upload.id for upload in batch.of()]:
+        if any(held.id == upload for held in batch.of()):
             shared.store.discard(batch.id)
 
 
