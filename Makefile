@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# By its full name, since python3 may be a later release, for which some dependency has no build.
+PYTHON ?= $(if $(filter Windows_NT,$(OS)),py -,python)$(shell cat .python-version)
 EXTRAS ?= dev
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
