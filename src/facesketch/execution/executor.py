@@ -16,8 +16,8 @@ from facesketch.execution.progress import track
 from facesketch.execution.threads import free_cores, work_alone
 
 log = logging.getLogger("facesketch")
-Submit = Callable[[Any], Future[Any]]
-Again = Callable[[], Future[Any]]
+type Submit = Callable[[Any], Future[Any]]
+type Again = Callable[[], Future[Any]]
 
 
 class Executor:

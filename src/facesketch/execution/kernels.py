@@ -24,7 +24,8 @@ log = logging.getLogger("facesketch")
 
 def kernel(function: Callable[..., Any], inline: bool = False) -> Any:
     """Compile `function` at its first call, and keep the code on disk where a folder allows it."""
-    compiled = numba.njit(function, nogil=True, error_model="numpy", forceinline=inline, _nrt=False)
+    options = {"forceinline": inline, "no_cpython_wrapper": inline, "no_cfunc_wrapper": True}
+    compiled = numba.njit(function, nogil=True, error_model="numpy", _nrt=False, **options)
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:
@@ -33,7 +34,7 @@ def kernel(function: Callable[..., Any], inline: bool = False) -> Any:
 
 
 def inlined(function: Callable[..., Any]) -> Any:
-    """A kernel that other kernels call in their loops, and that is compiled into them."""
+    """A helper that is compiled into the kernels that call it. Python must not call it."""
     return kernel(function, inline=True)
 
 

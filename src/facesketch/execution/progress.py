@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-Watcher = Callable[[str, int, int], None]  # what is being done, how many are done, of how many
+type Watcher = Callable[[str, int, int], None]  # what is being done, how many are done, of how many
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 

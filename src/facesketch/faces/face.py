@@ -92,7 +92,7 @@ class Face:
         return self.as_sketch(scale) if self.is_sketch else self.as_photo(scale)
 
 
-FaceLike = ImageLike | Face
+type FaceLike = ImageLike | Face
 
 
 @dataclass(frozen=True, eq=False)

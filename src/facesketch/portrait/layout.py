@@ -7,7 +7,7 @@ import numpy as np
 
 from facesketch.errors import SettingsError
 
-Size = int | tuple[int, int] | str
+type Size = int | tuple[int, int] | str
 PRINT = (1200, 1500)  # pixels, for the size "print"
 SMALLEST, LARGEST = 32, 5000  # pixels along a side, for a size
 MM_PER_INCH = 25.4

@@ -18,7 +18,7 @@ from facesketch.portrait.layout import MM_PER_INCH, Layout
 from facesketch.portrait.plotting import Plot
 from facesketch.portrait.strokes import Strokes
 
-Marks = np.ndarray | Strokes  # uint8 pixels, grey or RGB, or pen strokes
+type Marks = np.ndarray | Strokes  # uint8 pixels, grey or RGB, or pen strokes
 _SCREEN_DPI = 96  # which SVG and CSS assume of a pixel
 _PDF_JPEG_QUALITY = 95
 

@@ -17,7 +17,7 @@ from facesketch.faces.regions import Regions
 from facesketch.portrait.drawing import DARKEST_TONE
 from facesketch.portrait.filters import blur, mean_within, mix, ramp, resized
 
-Curve = tuple[list[float], list[float]]  # inputs and outputs, as `np.interp` takes them
+type Curve = tuple[list[float], list[float]]  # inputs and outputs, as `np.interp` takes them
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from facesketch.execution.kernels import kernel
+from facesketch.execution.kernels import inlined, kernel
 from facesketch.portrait.filters import blur, unit_vectors
 from facesketch.portrait.strokes import Strokes
 
@@ -105,12 +105,12 @@ def _trace_streamlines(
     return strokes
 
 
-@kernel
+@inlined
 def _set_step(path: np.ndarray, step: int, x: float, y: float, third: float, fourth: float) -> None:
     path[step, 0], path[step, 1], path[step, 2], path[step, 3] = x, y, third, fourth
 
 
-@kernel
+@inlined
 def _claim_streamline(claims: np.ndarray, spacing: np.ndarray, path: np.ndarray) -> None:
     """Marks the pixels on each side of a streamline's N×4 `path`, as far as the `spacing`."""
     height, width = claims.shape
@@ -148,7 +148,7 @@ def ridges(plane: np.ndarray, start: float, stop: float, sigma: float = 1.2) -> 
     return Strokes(found[:, :2].copy(), counts, np.ones(len(found), "f4"), found[:, 2].copy())
 
 
-@kernel
+@inlined
 def _bilinear(plane: np.ndarray, x: float, y: float) -> float:
     column, row = int(x), int(y)
     right, down = x - column, y - row
@@ -225,7 +225,7 @@ def _trace_ridges(
     return lines
 
 
-@kernel
+@inlined
 def _claim_ridge(claims: np.ndarray, x: float, y: float) -> None:
     """Marks the pixels around a traced point of a ridge, so that it is not traced again."""
     row, column = int(y + 0.5), int(x + 0.5)

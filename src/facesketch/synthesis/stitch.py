@@ -3,7 +3,7 @@
 import numpy as np
 
 from facesketch.errors import SettingsError
-from facesketch.execution.kernels import inlined, kernel
+from facesketch.execution.kernels import kernel
 from facesketch.execution.threads import share
 from facesketch.synthesis.exemplars import Solution
 
@@ -38,7 +38,7 @@ def _average(patches: np.ndarray, corners: np.ndarray, channels: int, canvas: np
                 canvas[top + y, np.uint64(left + x)] += patches[n, y, x]
 
 
-@inlined
+@kernel
 def cheapest_path(error: np.ndarray, width: int, path: np.ndarray) -> None:
     """Fill `path` with the column in each row of the cheapest way down `error[:, :width]`.
 
