@@ -77,4 +77,4 @@ event.register("numba:compile", _Announcer())
 
 # A picture's arrays are a few megabytes each. glibc gives such memory back when it is freed, and
 # takes it again page by page, until it has once freed a larger block; see mallopt(3).
-np.empty(2**24, np.uint8)
+np.empty(30 << 20, np.uint8)

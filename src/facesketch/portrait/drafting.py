@@ -54,12 +54,16 @@ def draft(scene: Scene, mask: np.ndarray | None = None) -> Drawing:
     reduce = Transform.between(size, coarse)
     to_coarse, eye_distance = scene.to_page.then(reduce), scene.eye_distance * shrink
 
-    def photo_and_guide() -> tuple[np.ndarray, np.ndarray]:
-        photo = to_rgb(scene.to_page.warp(people[0].face.image, size))
-        return photo, guide_planes(people, to_coarse, coarse)
+    def from_the_photo() -> tuple[Regions, np.ndarray, Strokes, Light]:
+        return (
+            regions_of(people, to_coarse, coarse),
+            to_rgb(scene.to_page.warp(people[0].face.image, size)),
+            Strokes.joined([*map(feature_lines, people)]).moved(scene.to_page),
+            _light(people, to_coarse, coarse),
+        )
 
-    regions, planes = both(lambda: regions_of(people, to_coarse, coarse), photo_and_guide)
-    photo, guide = planes
+    guide, found = both(lambda: guide_planes(people, to_coarse, coarse), from_the_photo)
+    regions, photo, features, light = found
     darkness, *guide_direction = cv2.split(guide)
     coarse_photo = resized(photo, coarse).astype(np.float32)
     fading = cv2.resize(scene.fading(regions), size)
@@ -68,7 +72,7 @@ def draft(scene: Scene, mask: np.ndarray | None = None) -> Drawing:
         regions = regions.cut_to(resized(given_matte, coarse).clip(0, 1))
 
     def shading() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        light, nose = _light(people, to_coarse, coarse), _noses(people, to_coarse, coarse)
+        nose = _noses(people, to_coarse, coarse)
         tone = tone_of(to_grey(photo), regions, light, nose, eye_distance)
         coarse_tone = resized(tone, coarse)
         direction = stroke_direction(coarse_tone, np.array(guide_direction), regions, eye_distance)
@@ -77,14 +81,14 @@ def draft(scene: Scene, mask: np.ndarray | None = None) -> Drawing:
         smooth_tone = blur(coarse_tone, _SOFTENING)
         return tone, direction, matte_of(photo, coarse_photo, smooth_tone, regions, eye_distance)
 
-    def outlines() -> list[Strokes]:
-        features = Strokes.joined([*map(feature_lines, people)]).moved(scene.to_page)
+    def outlines_and_hues() -> tuple[list[Strokes], np.ndarray]:
         lines = contours(darkness, regions, eye_distance).moved(reduce.inverse)
         lines = _apart_from(features, lines, size, scene.eye_distance)
         shown = fading if given_matte is None else fading * dilated(given_matte, 5)
-        return [one.cut(one.values_in(shown) > _LEAST_PRESENCE) for one in (lines, features)]
+        kept = [one.cut(one.values_in(shown) > _LEAST_PRESENCE) for one in (lines, features)]
+        return kept, _hues(coarse_photo, regions)
 
-    (tone, direction, matte), (lines, features) = both(shading, outlines)
+    (tone, direction, matte), ((lines, features), hues) = both(shading, outlines_and_hues)
     return Drawing(
         tone=tone,
         presence=matte * fading,
@@ -92,7 +96,7 @@ def draft(scene: Scene, mask: np.ndarray | None = None) -> Drawing:
         features=features,
         direction=direction,
         regions=regions,
-        hues=_hues(coarse_photo, regions),
+        hues=hues,
         eye_distance=scene.eye_distance,
         finished=np.zeros_like(tone),
     )
