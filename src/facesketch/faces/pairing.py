@@ -15,6 +15,13 @@ from facesketch.inputs.tables import read_table
 
 @dataclass
 class Pairing:
+    """Two folders' files, paired.
+
+    pairs: each photo with its sketch.
+    problems: why each other picture has no partner.
+    passed_over: the files that are not pictures.
+    """
+
     pairs: list[tuple[Path, Path]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     passed_over: list[PassedOver] = field(default_factory=list)
