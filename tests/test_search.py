@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from facesketch.errors import SettingsError
 from facesketch.execution import dots, threads
 from facesketch.synthesis import cells
+from facesketch.synthesis.exemplars import Solution
 from facesketch.synthesis.grid import COARSE, FINE, Layer, coverage, grid_for
 from facesketch.synthesis.patches import Patches, squared_distances
 from facesketch.synthesis.search import PatchIndex
@@ -119,6 +120,19 @@ def test_distances_match_numpy(channels):
         wanted = np.array([((left[:, None] - right) ** 2).sum(axis=2) for left, right in groups])
         found = squared_distances(sides[a], sides[b], weight=3)
         assert found == pytest.approx(3 * stack.unit * wanted, rel=1e-6)
+
+
+def test_patches_that_do_not_fit_are_refused_before_memory_is_misread():
+    stack = Stack([np.zeros((20, 20, 1), np.uint8)] * 2)
+    (found,) = PatchIndex(stack).search(Stack([stack.pixels[0]]), (FINE,), 2)
+    whole = found.patches(stack, found.grid.whole)
+    for windows in (whole.windows * 3, whole.windows - 1, whole.windows // 2, whole.windows[:3]):
+        with pytest.raises(ValueError, match="window"):
+            squared_distances(whole, found.patches(stack, windows))
+    with pytest.raises(ValueError, match="weights"):
+        Solution(found, np.ones((len(found.grid), 3)))
+    with pytest.raises(ValueError, match="candidate"):
+        PatchIndex(stack).search(Stack([stack.pixels[0]]), (FINE,), 0)
 
 
 def test_the_longest_distance_does_not_overflow():

@@ -43,6 +43,12 @@ class Solution:
     candidates: Candidates
     weights: np.ndarray
 
+    def __post_init__(self) -> None:
+        if np.shape(self.weights) != self.candidates.faces.shape:
+            raise ValueError(
+                f"the weights must be {self.candidates.faces.shape}, as the candidates are"
+            )
+
 
 def distances_to(wanted: Stack, stack: Stack, candidates: Candidates) -> np.ndarray:
     """From each node's patch of `wanted` to its candidates in `stack`: N×K squared distances."""

@@ -19,7 +19,7 @@ from facesketch.execution.threads import share
 from facesketch.synthesis.stack import Stack
 
 _SHORTS = 2 * LANES  # the int16 in a vector
-_TILE = 5  # patches that are compared with one patch at a time
+_TILE = 5  # patches that are compared with one at a time; the kernel has a sum for each
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,10 @@ class Patches:
     starts: np.ndarray
     windows: np.ndarray
 
+    def _most_bytes(self) -> int:
+        areas = (self.windows[..., 2] * self.windows[..., 3]).clip(0).sum(axis=1)
+        return int(areas.max(initial=0)) * self.stack.channels
+
     def _arrays(self, part: slice) -> tuple[np.ndarray, ...]:
         picked = (np.ascontiguousarray(one[part], np.int64) for one in (self.starts, self.windows))
         return self.stack.flat, *picked
@@ -49,7 +53,11 @@ def _pack(
     count, room, length = starts.shape[1], packed.shape[1], 0
     for w in range(windows.shape[1]):
         at = windows[group, w, 0] * pitch + windows[group, w, 1] * channels
-        height, width = windows[group, w, 2], windows[group, w, 3] * channels
+        height, width = windows[group, w, 2], max(windows[group, w, 3], 0) * channels
+        end = at + (height - 1) * pitch + width
+        for k in range(count):
+            if starts[group, k] + at < 0 or starts[group, k] + end > len(flat) - _SHORTS:
+                raise ValueError("a window leaves the stack")
         for _ in range(height):
             # Each store's overhang is covered by the next.
             for x in range(0, width, _SHORTS):
@@ -75,11 +83,12 @@ def _distances(
     table: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    """`left` and `right` are room for a group's packed patches, and `table` for its result."""
     rows, columns, room = first[1].shape[1], second[1].shape[1], left.shape[1]
     for group in range(len(out)):
         length = _pack(first, group, channels, pitch, left)
-        if not same:
-            _pack(second, group, channels, pitch, right)
+        if not same and _pack(second, group, channels, pitch, right) != length:
+            raise ValueError("the two sides' windows must be of one size")
         for k in range(rows):
             # In this order, too, each store's overhang is covered by the next.
             for m in range(k - k % _TILE if same else 0, columns, _TILE):
@@ -110,9 +119,10 @@ def squared_distances(a: Patches, b: Patches, weight: float = 1.0) -> np.ndarray
     stack, (groups, rows), columns = a.stack, a.starts.shape, b.starts.shape[1]
     if stack.pixels.shape[1:] != b.stack.pixels.shape[1:]:
         raise ValueError("the two stacks must hold images of one shape")
+    if {len(a.windows), len(b.windows), len(b.starts)} != {groups}:
+        raise ValueError("both sides need patches and windows for the same groups")
     out = with_margin(groups, rows * columns)
-    longest = (a.windows[..., 2] * a.windows[..., 3]).sum(axis=1).max(initial=0) * stack.channels
-    vectors = longest // _SHORTS + 2
+    vectors = max(a._most_bytes(), b._most_bytes()) // _SHORTS + 2
 
     def work(start: int, stop: int) -> None:
         part = slice(start, stop)

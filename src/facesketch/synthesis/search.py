@@ -84,16 +84,13 @@ def _plan(layers: tuple[Layer, ...], height: int, width: int) -> _Plan:
 def _patch_cost(ring: np.ndarray, slot: int, cells: int, at: int) -> Any:
     """The sum of cells × cells costs, whose bottom left one is at `at` in `ring[slot]`."""
     slots, step = len(ring), ring.shape[2] * LANES
-    total = splat(0)
+    pitch, total = ring.shape[1] * step, splat(0)
     if cells == 2:  # the papers' fine layer, written out because it is most of the work
-        here, above = (
-            slot * ring.shape[1] * step,
-            (slot - 1 if slot else slots - 1) * ring.shape[1] * step,
-        )
-        total = load(ring, here + at) + load(ring, here + at + step)
-        return total + load(ring, above + at) + load(ring, above + at + step)
+        here, above = slot * pitch + at, (slot - 1 if slot else slots - 1) * pitch + at
+        total = load(ring, here) + load(ring, here + step)
+        return total + load(ring, above) + load(ring, above + step)
     for up in range(cells):
-        start = (slot - up if up <= slot else slot - up + slots) * ring.shape[1] * step + at
+        start = (slot - up if up <= slot else slot - up + slots) * pitch + at
         for across in range(cells):
             total = total + load(ring, start + across * step)
     return total
@@ -216,6 +213,8 @@ class PatchIndex:
         if image.pixels.shape != (1, *stack.pixels.shape[1:]):
             raise ValueError("the image must have the training faces' size and channels")
         count = min(count, stack.count - (exclude is not None))
+        if count < 1:
+            raise ValueError("a node needs at least one candidate")
         plan = _plan(layers, stack.height, stack.width)
         cells = cut_into_cells(image.pixels[0], plan.cell)
         rows, columns = cells.squares.shape
