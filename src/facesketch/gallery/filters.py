@@ -161,9 +161,8 @@ def _readers(wanted: Filter, column: str, today: date) -> tuple[Reader, Reader]:
             "kg" if "kg" in name else "lb" if re.search("lb|pound", name) else ""
             for name in (column, wanted.name)
         )
-        return partial(values.weights, usual_unit=wanted_unit or unit), partial(
-            values.weights, usual_unit=unit
-        )
+        read_wanted = partial(values.weights, usual_unit=wanted_unit or unit)
+        return read_wanted, partial(values.weights, usual_unit=unit)
     if wanted.kind == BIRTH:
         return values.days, values.birth_days
     ages = values.ages_from_birth if kind_of(column) == BIRTH else values.recorded_ages

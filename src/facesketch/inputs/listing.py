@@ -179,13 +179,10 @@ def _walk(root: Path, transactions: bool) -> Iterable[tuple[Path, str]]:
                 folders.append((path, False))
             elif entry.is_symlink() and not path.exists():
                 yield path, "" if path.suffix.lower() in SUFFIXES else BROKEN_LINK
+            elif entry.is_file():
+                yield path, _reason_to_pass_over(entry.name, path, transactions)
             else:
-                yield (
-                    path,
-                    _reason_to_pass_over(entry.name, path, transactions)
-                    if entry.is_file()
-                    else SPECIAL,
-                )
+                yield path, SPECIAL
         folders.extendleft(reversed(inner))
 
 
