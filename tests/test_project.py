@@ -158,7 +158,7 @@ def anchors(page):
 
 
 def test_the_manuals_links_hold_and_the_readme_lists_every_page():
-    for page in PAGES:
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
             target = page.parent / file if file else page
             assert target.exists(), f"{page.name}: {file}"
