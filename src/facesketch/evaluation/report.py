@@ -158,7 +158,8 @@ class Report:
         """Add `count` rows of pictures, spread evenly over the faces in `columns`."""
         total = min(map(len, columns.values()))
         faces = np.unique(np.linspace(0, total - 1, min(count, total)).astype(int))
-        rows = [[(images[face], name) for name, images in columns.items()] for face in faces]
+        captions = {name: name.replace("×", "x") for name in columns}  # Pillow's font has no ×
+        rows = [[(columns[name][face], captions[name]) for name in columns] for face in faces]
         if rows:
             self.parts.append(Pictures(title, encode_image(contact_sheet(rows), ".jpg")))
 

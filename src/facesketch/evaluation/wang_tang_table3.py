@@ -71,8 +71,9 @@ def run(bench: Bench, data: Data, report: Report) -> None:
         about = (
             f"Real photos of {len(train.pairs)} training and {len(test.pairs)} test people, split "
             "as the paper's 78 to 45. The photos are small: 43×60 grey pixels, cropped to the "
-            "face. The queries are reduced to the same crop, so this is harder than the paper's "
-            "test. Its table says Euclidean distance and its text correlation, so both are here."
+            "face, and the queries are reduced to the same crop. So the figures are only roughly "
+            "comparable with the paper's. Its table says Euclidean distance and its text says "
+            "correlation, so both are here."
         )
         _measure(bench, table := report.table("table3", title, about), train, test, _as_small)
         _add_published(table)
