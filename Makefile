@@ -3,11 +3,13 @@ PYTHON ?= $(if $(filter Windows_NT,$(OS)),py -,python)$(shell cat .python-versio
 EXTRAS ?= dev
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test pictures clean
+.PHONY: demo test pictures
 
 demo: .venv/installed
 	$(BIN)/facesketch demo -o demo
 
+# Two processes fill two cores, and the waiting threads of BLAS and PyTorch would spin in their way.
+test: export OMP_NUM_THREADS = 1
 test: .venv/installed-$(EXTRAS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -16,10 +18,6 @@ test: .venv/installed-$(EXTRAS)
 
 pictures: .venv/installed-$(EXTRAS)
 	PYTHONPATH=tests $(BIN)/python docs/pictures/remake.py
-
-# Numba keeps a compiled kernel even when a helper in another file has changed.
-clean:
-	find src -name __pycache__ -prune -exec rm -r {} +
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

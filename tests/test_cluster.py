@@ -24,7 +24,11 @@ from facesketch.execution.progress import watching
 
 @pytest.fixture(scope="module")
 def cluster():
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    settings = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "silence_logs": logging.CRITICAL,
+    }
     with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as running:
         yield running
 
@@ -84,7 +88,11 @@ def test_an_input_that_kills_its_workers_ends_no_batch():
     def work(name):
         return os._exit(1) if name == "fatal.jpg" else name.upper()
 
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    settings = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "silence_logs": logging.CRITICAL,
+    }
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
         LocalCluster(n_workers=1, threads_per_worker=1, **settings) as own,
