@@ -1,5 +1,6 @@
 """Each job through each interface, on a thumbnail, an ordinary file and 50 megapixels."""
 
+import logging
 import sys
 import time
 
@@ -46,6 +47,7 @@ def _writes(api, data):
 
 
 def run(data, scratch):
+    logging.getLogger("facesketch").setLevel(logging.ERROR)
     sources = {
         "photo": data / "london/test/smiling/008.jpg",
         "sketch": data / "cufsf/test/sketches/00003.jpg",

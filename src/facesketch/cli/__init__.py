@@ -66,7 +66,7 @@ def _options(
 def _spare_the_collector() -> None:
     """Keep the garbage collector from walking the libraries' objects at the start and the exit.
 
-    It would find nothing to free, and take a fifth of a short command's time.
+    It would find nothing to free, and take over a tenth of a short command's time.
     """
     gc.disable()
     timer = threading.Timer(_STARTING_SECONDS, gc.enable)
@@ -84,10 +84,10 @@ def main(arguments: list[str] | None = None) -> None:
     logger.handlers[:] = [MessageHandler()]
     # The readers warn of flaws that do no harm, and of those for which we have our own message.
     warnings.filterwarnings("ignore", module=r"(PIL|openpyxl|pillow_heif)\b")
+    app = build_app(*(sys.argv[1:] if arguments is None else arguments)[:1])
     try:
-        build_app(*(sys.argv[1:] if arguments is None else arguments)[:1])(
-            arguments, prog_name="facesketch"
-        )
+        # Given no arguments, Typer reads them itself, and on Windows expands their wildcards.
+        app(arguments, prog_name="facesketch")
     except FacesketchError as error:
         print_message(f"error: {with_flags(error)}")
         sys.exit(2 if isinstance(error, SettingsError) else 1)
