@@ -15,11 +15,8 @@ from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 # Those of the processor that Numba compiles for, such as "+avx2".
-FEATURES = frozenset(
-    (codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(
-        ","
-    )
-)
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+FEATURES = frozenset(_FEATURES.split(","))
 LANES = 16 if "+avx512vnni" in FEATURES else 8
 
 I16, I32 = ir.IntType(16), ir.IntType(32)
@@ -34,9 +31,12 @@ def aligned_zeros(*shape: int) -> np.ndarray:
     return spare[-spare.ctypes.data // 4 % LANES :][:count].reshape(shape)
 
 
-def whole_vectors(count: int) -> int:
-    """`count` rounded up to a multiple of LANES."""
-    return -(-count // LANES) * LANES
+def padded(rows: np.ndarray, fill: float) -> np.ndarray:
+    """A float32 copy of N×K `rows`, each lengthened with `fill` to whole vectors."""
+    count = rows.shape[1]
+    copy = np.full((len(rows), -(-count // LANES) * LANES), fill, np.float32)
+    copy[:, :count] = rows
+    return copy
 
 
 def with_margin(*shape: int) -> np.ndarray:
@@ -197,10 +197,8 @@ def lane_min(_: Any, vector: Any) -> Any:
 
 @intrinsic
 def lane_sum(_: Any, vector: Any) -> Any:
-    def build(builder: Any, vector: Any) -> Any:
-        return _reduce(builder, vector, builder.fadd if vector.type == FLOATS else builder.add)
-
-    return vector.scalar(vector), emitter(build)
+    """The sum of a vector of floats."""
+    return types.float32(floats), emitter(lambda b, vector: _reduce(b, vector, b.fadd))
 
 
 @intrinsic

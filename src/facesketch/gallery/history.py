@@ -53,9 +53,8 @@ def operator_name(given: str | None) -> str:
         return "unknown"
 
 
-type PersonVersion = tuple[
-    int, int
-]  # a person's number, and the entry of their record at some moment
+# A person's number, and the entry of their record at some moment.
+type PersonVersion = tuple[int, int]
 
 
 def version_of(db: Connection, person: int) -> PersonVersion:

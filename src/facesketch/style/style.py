@@ -35,7 +35,7 @@ from facesketch.style.composition import Composition
 from facesketch.style.pairs import MOST_SCALE, Pair, Scan, check_not_swapped, read_pairs
 from facesketch.style.picture import Picture, Settings, check_target
 from facesketch.style.solution import PatchSolution
-from facesketch.synthesis.direction import Direction, Images, Method
+from facesketch.synthesis.direction import Direction, LazyImages, Method
 
 log = logging.getLogger("facesketch")
 
@@ -68,8 +68,8 @@ class Style:
     def __init__(
         self,
         names: list[str],
-        photos: Images,
-        sketches: Images,
+        photos: LazyImages,
+        sketches: LazyImages,
         scans: Sequence[Scan | None],
     ) -> None:
         self.names, self.scans = names, scans

@@ -9,9 +9,9 @@ from facesketch.execution.lanes import (
     load,
     loadable,
     minimum,
+    padded,
     splat,
     store,
-    whole_vectors,
 )
 from facesketch.execution.threads import share
 
@@ -73,13 +73,12 @@ def propagate(
     `evidence` is −log Φ, N×K. Edge e joins nodes `ends[e]`, and `pair[e]` is its −log Ψ, K×K.
     Beliefs are marginals when `summed`, and otherwise the least energy given the node's state.
     """
-    nodes, states = evidence.shape
+    states = evidence.shape[1]
     pair, ends = loadable(pair), np.ascontiguousarray(ends, np.uint32)
     # Rows are padded to whole vectors with states of infinite energy.
-    padded = np.full((nodes, whole_vectors(states)), np.inf, np.float32)
-    padded[:, :states] = evidence
-    beliefs = padded.copy()
-    old, new = np.zeros((2, len(ends), 2, padded.shape[1]), np.float32)
+    evidence = padded(evidence, np.inf)
+    beliefs = evidence.copy()
+    old, new = np.zeros((2, len(ends), 2, beliefs.shape[1]), np.float32)
     send = _summed_messages if summed else _least_messages
 
     def send_along(first: int, last: int) -> None:
@@ -88,7 +87,7 @@ def propagate(
 
     for _ in range(iterations):
         share(send_along, len(ends))
-        beliefs[:] = padded
+        beliefs[:] = evidence
         _collect(ends, new, beliefs)
         old, new = new, old
     return beliefs[:, :states]

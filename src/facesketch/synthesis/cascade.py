@@ -14,10 +14,10 @@ from facesketch.execution.lanes import (
     load,
     loadable,
     minimum,
+    padded,
     splat,
     store,
     where_less,
-    whole_vectors,
 )
 from facesketch.execution.threads import share
 from facesketch.synthesis.grid import Grid
@@ -162,13 +162,11 @@ def cascade(
     sets = [np.flatnonzero(colours == colour) for colour in (0, 1)]
 
     # Rows are padded to whole vectors with candidates that can get no weight.
-    shape = nodes, whole_vectors(count)
-    weights, linear = np.zeros(shape, np.float32), np.full(shape, np.inf, np.float32)
-    weights[:, :count], linear[:, :count] = start, programme.linear
+    weights, linear = padded(start, 0), padded(programme.linear, np.inf)
     terms = programme.grid.links, linear, loadable(programme.within), loadable(programme.between)
 
     def room() -> np.ndarray:
-        return np.empty((_BATCH, shape[1]), np.float32)
+        return np.empty((_BATCH, weights.shape[1]), np.float32)
 
     def visit(chosen: np.ndarray, slack: np.float32) -> float:
         def work(a: int, b: int) -> float:

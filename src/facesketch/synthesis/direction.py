@@ -14,7 +14,7 @@ from facesketch.synthesis.stack import Stack, encode
 from facesketch.synthesis.stitch import render
 
 # Aligned images, or a cached function that reads them if they turn out to be needed.
-type Images = np.ndarray | Callable[[], np.ndarray]
+type LazyImages = np.ndarray | Callable[[], np.ndarray]
 
 
 class Direction:
@@ -25,8 +25,8 @@ class Direction:
 
     def __init__(
         self,
-        photos: Images,
-        sketches: Images,
+        photos: LazyImages,
+        sketches: LazyImages,
         to_sketch: bool,
         learnt: dict[str, np.ndarray] | None = None,
     ) -> None:

@@ -72,9 +72,8 @@ class Eigen(Method):
         model, image = _model(direction), direction.as_source(image, grey=True)
         texture, landmarks = _separate(image, model.source_mean)
         texture = np.rint(model.texture(texture, self.energy, exclude)).clip(0, 255)
-        return texture.astype(np.uint8), model.landmarks(landmarks, self.energy, exclude).astype(
-            float
-        )
+        landmarks = model.landmarks(landmarks, self.energy, exclude)
+        return texture.astype(np.uint8), landmarks.astype(float)
 
     def separate(self, target: np.ndarray, direction: Direction) -> tuple[np.ndarray, np.ndarray]:
         """A real image of the target's kind, in the form that `transform` returns."""

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from facesketch.errors import SettingsError
+from facesketch.execution.lanes import with_margin
 from facesketch.synthesis.belief import propagate
 from facesketch.synthesis.direction import Method
 from facesketch.synthesis.exemplars import Exemplars, Solution
@@ -74,4 +75,5 @@ def _network(
     ends = [np.column_stack([o.first + bases[m], o.second + bases[n]]) for m, n, o in links]
     shared = (exemplars.shared(layers[m], layers[n], overlaps) for m, n, overlaps in links)
     mismatch = [squared_distances(*sides, weight) for sides in shared]
-    return np.concatenate(ends), np.concatenate(mismatch)
+    pair = with_margin(sum(map(len, mismatch)), *mismatch[0].shape[1:])
+    return np.concatenate(ends), np.concatenate(mismatch, out=pair)
